@@ -84,6 +84,7 @@ impl Flow {
             StepKind::Source => match self.input {
                 InputKind::Remote => "source: remote input",
                 InputKind::Stored => "source: stored data",
+                InputKind::Library => "source: a parameter that outside code supplies",
                 InputKind::Local => "source: local input",
                 InputKind::Predictable => "source: a predictable value",
                 InputKind::Literal => "source: a literal",
@@ -105,6 +106,8 @@ impl Flow {
 pub enum InputKind {
     Remote,
     Stored,
+    /// Whoever calls the library.
+    Library,
     Local,
     Predictable,
     /// Whoever can read the code knows it.
@@ -119,6 +122,7 @@ impl InputKind {
         match self {
             Self::Remote => "remote input",
             Self::Stored => "stored data",
+            Self::Library => "a caller's input",
             Self::Local => "local input",
             Self::Predictable => "a predictable value",
             Self::Literal => "a literal",

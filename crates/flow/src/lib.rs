@@ -7,6 +7,7 @@
 
 mod domain;
 mod facts;
+mod interface;
 mod interpret;
 mod link;
 pub mod model;

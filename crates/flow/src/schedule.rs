@@ -279,7 +279,13 @@ impl Scheduler<'_> {
         let cut_short = unsettled
             .map(|(index, _)| link.site(Func::new(index), link.function(Func::new(index)).span))
             .collect();
-        Outcome { flaws: flaws(self.tasks.iter().flat_map(|task| &task.found)), cut_short }
+        let is_called = |(index, task): (usize, &Task)| {
+            task.callers.iter().any(|&caller| caller.index() != index && !link.is_test(caller))
+        };
+        let is_called: Vec<bool> = self.tasks.iter().enumerate().map(is_called).collect();
+        let from_callers = crate::interface::found(&self.world, &is_called);
+        let found = self.tasks.iter().flat_map(|task| &task.found).chain(&from_callers);
+        Outcome { flaws: flaws(found), cut_short }
     }
 }
 

@@ -168,6 +168,8 @@ pub struct Function {
     /// It has no implementation of its own: no body, or one that only says so.
     pub is_abstract: bool,
     pub is_async: bool,
+    /// The language, or its custom, keeps other packages from using it.
+    pub is_private: bool,
     /// It is a method that the project adds to a type of the language or a library.
     pub is_extension: bool,
     /// It is analysed only once something calls it.

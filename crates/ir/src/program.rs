@@ -22,6 +22,7 @@ pub struct Program {
     /// For each module, whether it is test code.
     pub is_test: Vec<bool>,
     pub links: Links,
+    pub interface: Interface,
     /// The values that configuration files give to each key.
     pub settings: FxHashMap<Name, Vec<Name>>,
 }
@@ -37,6 +38,25 @@ pub struct Links {
     pub implementations: Vec<(Definition, Definition)>,
     /// Modules that other code declares to be for tests only.
     pub tests: Vec<ModuleId>,
+}
+
+/// What the project's libraries offer to those who install them.
+#[derive(Debug, Default)]
+pub struct Interface {
+    /// For each module, what it offers of the functions that it defines and does not keep private.
+    pub exposure: Vec<Exposure>,
+    /// A module's export of that name, or all its exports: offered wherever they are defined.
+    pub entry_points: Vec<(ModuleId, Option<Name>)>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Exposure {
+    #[default]
+    Hidden,
+    /// Others can import it, but it may only be meant for the project. So it offers just the
+    /// functions that the project never calls.
+    Importable,
+    Public,
 }
 
 /// A function or class of any module.

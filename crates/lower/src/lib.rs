@@ -7,6 +7,7 @@ mod builder;
 mod c;
 mod control;
 mod go;
+mod interface;
 mod java;
 mod javascript;
 mod php;
@@ -20,6 +21,7 @@ mod tree;
 
 use sluice_ir::{Language, Links, Module, Span};
 
+pub use crate::interface::interface;
 pub use crate::python::is_standard_library as is_python_standard_library;
 pub use crate::template::{Format, Page, apply_settings, embedded_modules};
 
@@ -60,6 +62,12 @@ pub struct Project<'a> {
     pub manifests: &'a [(String, String)],
 }
 
+impl Project<'_> {
+    fn has_file(&self, path: &str) -> bool {
+        self.paths.binary_search_by(|known| known.as_str().cmp(path)).is_ok()
+    }
+}
+
 /// The language of a file, from its extension in any letter case.
 pub fn language_of_path(path: &str) -> Option<Language> {
     match path.rsplit_once('.')?.1.to_ascii_lowercase().as_str() {
@@ -92,9 +100,12 @@ pub fn language_of_shebang(first_line: &str) -> Option<Language> {
     })
 }
 
-/// The language in which a file of this name can change what an import means.
+/// The language in which a file of this name can change what an import means, or what is a library.
 pub fn language_of_manifest(file_name: &str) -> Option<Language> {
     match file_name {
+        "pyproject.toml" | "setup.cfg" | "setup.py" => Some(Language::Python),
+        "pom.xml" | "build.gradle" | "build.gradle.kts" => Some(Language::Java),
+        "composer.json" => Some(Language::Php),
         "go.mod" => Some(Language::Go),
         "Cargo.toml" => Some(Language::Rust),
         _ => javascript::is_manifest(file_name).then_some(Language::JavaScript),

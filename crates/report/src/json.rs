@@ -185,6 +185,7 @@ impl<'a> Flow<'a> {
             source: match flow.input {
                 InputKind::Remote => "remote",
                 InputKind::Stored => "stored",
+                InputKind::Library => "library",
                 InputKind::Local => "local",
                 InputKind::Predictable => "predictable",
                 InputKind::Literal => "literal",

@@ -51,6 +51,7 @@ pub(crate) fn input_kind(source: SourceKind) -> InputKind {
     match source {
         SourceKind::Remote => InputKind::Remote,
         SourceKind::Stored => InputKind::Stored,
+        SourceKind::Library => InputKind::Library,
         SourceKind::Local => InputKind::Local,
         SourceKind::Predictable => InputKind::Predictable,
         SourceKind::Literal => InputKind::Literal,

@@ -38,6 +38,7 @@ impl Unit {
         sluice_lower::apply_settings(language, &mut modules, &is_test);
         let project = Project { modules: &modules, paths: &paths, manifests: &manifests };
         let links = sluice_lower::resolve(language, &project);
+        let interface = sluice_lower::interface(language, &project, &links);
         links.tests.iter().for_each(|module| files[module.index()].in_tests = true);
         Self {
             program: Program {
@@ -45,6 +46,7 @@ impl Unit {
                 modules,
                 paths,
                 links,
+                interface,
                 settings,
             },
             files,

@@ -45,6 +45,8 @@ pub struct Needs {
     pub constant: u64,
     /// Its constant value, to decide whether a call is a flaw in itself.
     pub setting: u64,
+    /// Nothing, if the caller keeps to its declaration, which allows no text.
+    pub no_text: u64,
 }
 
 pub fn parameter_bit(index: u32) -> u64 {

@@ -32,6 +32,7 @@ impl<'a> Run<'a> {
         for index in class.range() {
             let atom = self.memory[index];
             if self.is_harmless_class(&atom) {
+                self.needs.no_text |= self.parameters_in(value, false);
                 value = if self.module.semantics.static_types {
                     self.memory.mark(value, self.models.harmless)
                 } else {

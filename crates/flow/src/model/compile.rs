@@ -96,13 +96,13 @@ impl Compiler<'_> {
         if !rule.sources.contains(&SourceKind::Predictable) {
             self.models.harmless.safe |= id.bit();
         }
+        let choices = |lists: &[String]| -> Checked<Vec<u64>> {
+            lists.iter().map(|marks| flags(marks.split_whitespace())).collect()
+        };
         self.models.rules.push(Rule {
             sources: rule.sources.clone(),
-            safe_when: rule
-                .safe_when
-                .iter()
-                .map(|marks| flags(marks.split_whitespace()))
-                .collect::<Checked<_>>()?,
+            safe_when: choices(&rule.safe_when)?,
+            library_when: choices(&rule.library_when)?,
             sink_names: rule.sink_names.as_ref().map(LazyPattern::new),
             compared_names: rule.compared_names.as_ref().map(LazyPattern::new),
             takes_literals: rule.sources == [SourceKind::Literal],

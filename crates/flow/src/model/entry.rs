@@ -114,6 +114,7 @@ pub struct Convention {
 pub struct Rule {
     pub sources: Vec<SourceKind>,
     pub safe_when: Vec<u64>,
+    pub library_when: Vec<u64>,
     pub sink_names: Option<LazyPattern>,
     pub compared_names: Option<LazyPattern>,
     pub takes_literals: bool,

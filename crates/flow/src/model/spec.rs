@@ -52,6 +52,8 @@ pub struct ModelSpec {
 pub enum SourceKind {
     Remote,
     Stored,
+    /// A parameter of a function that a library offers.
+    Library,
     Local,
     /// Nobody controls it, but it can be guessed.
     Predictable,
@@ -298,6 +300,8 @@ pub struct RuleSpec {
     pub sources: Vec<SourceKind>,
     /// Text is safe if it has every mark of any one of these space-separated lists.
     pub safe_when: Vec<String>,
+    /// Library input counts without an audit if it has every mark of any one of these lists.
+    pub library_when: Vec<String>,
     /// Storing a value under a name that this pattern finds, or returning it from a function
     /// of such a name, is a sink too.
     pub sink_names: Option<String>,

@@ -58,6 +58,7 @@ impl<'t> Lowerer<'t> {
         class: Option<FunctionId>,
     ) -> FunctionId {
         let id = self.builder.begin_function(name, kind, class, node.span());
+        self.builder.function_mut(id).is_private = !name.starts_with(char::is_uppercase);
         let outer = std::mem::take(&mut self.body);
         self.body.scope_start = self.builder.module.variables.len();
         self.bind_type_parameters(node);

@@ -79,6 +79,7 @@ impl<'t> Lowerer<'t> {
     ) -> Class<'t> {
         let (name, span) = (node.own_name(), node.span());
         let id = self.builder.class(name, member_of, span);
+        self.builder.function_mut(id).is_private = !node.has_modifier("public");
         let variable = match member_of {
             Some(outer) => self.builder.static_field(outer, name),
             None => self.builder.new_variable(name, self.builder.current_function()),

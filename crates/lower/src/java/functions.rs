@@ -101,6 +101,9 @@ impl<'t> Lowerer<'t> {
             this.view = class.and_then(|class| this.view_of(class.node, node));
             this.statements(body);
         });
+        let in_interface = class.is_some_and(|class| class.node.kind() == Kind::Interface);
+        self.builder.function_mut(id).is_private =
+            if in_interface { node.has_modifier("private") } else { !node.has_modifier("public") };
         self.peer_check(node);
         let implied = class.and_then(|class| self.implied_annotation(class.node, node));
         self.decorate(id, node, implied);

@@ -2,7 +2,7 @@
 
 use oxc_ast::ast::{
     Class, ClassElement, Decorator, Expression, MethodDefinition, MethodDefinitionKind,
-    PropertyKey, TSTypeAnnotation,
+    PropertyKey, TSAccessibility, TSTypeAnnotation,
 };
 use sluice_ir::{FunctionId, FunctionKind, Name, Op, Operand, Span};
 
@@ -105,6 +105,8 @@ impl<'a> Lowerer<'a> {
         let id = self.function(&method.value, name, kind, Some(class));
         self.view = outer_view;
         self.builder.function_mut(id).span = span;
+        self.builder.function_mut(id).is_private |= method.key.is_private_identifier()
+            || method.accessibility.is_some_and(|it| it != TSAccessibility::Public);
         for parameter in method.value.params.items.iter().filter(|it| it.has_modifier()) {
             if let Some(name) = parameter.pattern.get_identifier_name() {
                 self.typed_field(value, &name, parameter.type_annotation.as_deref());

@@ -45,6 +45,7 @@ impl<'a> Lowerer<'a> {
         let span = self.span(function);
         let id = self.builder.begin_function(name, kind, class, span);
         self.builder.function_mut(id).is_async = function.r#async;
+        self.builder.function_mut(id).is_private = name.starts_with(['_', '#']);
         let outer_arguments = self.arguments_owner.replace(id);
         self.builder.receiver("this");
         self.with_signature(&function.params, function.return_type.as_deref(), |this, scope| {

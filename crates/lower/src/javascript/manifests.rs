@@ -61,6 +61,11 @@ impl<'a> Manifests<'a> {
         this
     }
 
+    /// Each `package.json` with its directory, in no order.
+    pub fn all(&self) -> impl Iterator<Item = (&'a str, &Value)> {
+        self.packages.iter().map(|(&directory, manifest)| (directory, manifest))
+    }
+
     /// The paths that `paths` and `baseUrl` give a specifier used in `directory`, best first.
     pub fn aliased(&self, directory: &str, specifier: &str) -> Vec<String> {
         let mut found = Vec::new();
@@ -190,7 +195,7 @@ fn mapped(map: &Map<String, Value>, specifier: &str, base: &str) -> Vec<String> 
 }
 
 /// Every string in a target, whatever the conditions on it.
-fn leaves<'v>(value: &'v Value, found: &mut Vec<&'v str>) {
+pub fn leaves<'v>(value: &'v Value, found: &mut Vec<&'v str>) {
     match value {
         Value::String(text) => found.push(text),
         Value::Array(items) => items.iter().for_each(|item| leaves(item, found)),
@@ -207,7 +212,7 @@ pub fn parent(path: &str) -> &str {
     path.rsplit_once('/').map_or("", |(directory, _)| directory)
 }
 
-fn ancestors(directory: &str) -> impl Iterator<Item = &str> {
+pub fn ancestors(directory: &str) -> impl Iterator<Item = &str> {
     std::iter::successors(Some(directory), |it| (!it.is_empty()).then(|| parent(it)))
 }
 

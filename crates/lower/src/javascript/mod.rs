@@ -5,6 +5,7 @@ mod calls;
 mod classes;
 mod commonjs;
 mod components;
+mod entry_points;
 mod expressions;
 mod frameworks;
 mod functions;
@@ -27,7 +28,8 @@ use oxc_span::GetSpan;
 use rustc_hash::{FxHashMap, FxHashSet};
 use sluice_ir::{FunctionId, ImportId, Name, Op, Operand, Semantics, Span, VariableId};
 
-pub use manifests::{is_manifest, is_readable_manifest, join, parent};
+pub use entry_points::interface;
+pub use manifests::{ancestors, is_manifest, is_readable_manifest, join, leaves, parent};
 pub use nesting::stack_needed;
 pub use resolve::resolve;
 

@@ -14,12 +14,7 @@ const OUTPUT_DIRECTORIES: [&str; 8] = ["dist", "build", "lib", "out", "esm", "cj
 
 /// Each module is a namespace of its own, with the module's number.
 pub fn resolve(project: &Project<'_>) -> Links {
-    // A file's own module comes before any template that it holds, and takes its path.
-    let numbered = project.paths.iter().enumerate().rev();
-    let resolver = Resolver {
-        files: numbered.map(|(index, path)| (path.as_str(), NamespaceId::new(index))).collect(),
-        manifests: Manifests::new(project.manifests),
-    };
+    let resolver = Resolver::new(project);
     let mut known: FxHashMap<(&str, Name), ImportTarget> = FxHashMap::default();
     let imports = project.modules.iter().zip(project.paths).map(|(module, path)| {
         let directory = parent(path);
@@ -39,12 +34,21 @@ pub fn resolve(project: &Project<'_>) -> Links {
     }
 }
 
-struct Resolver<'a> {
+pub(super) struct Resolver<'a> {
     files: FxHashMap<&'a str, NamespaceId>,
-    manifests: Manifests<'a>,
+    pub manifests: Manifests<'a>,
 }
 
-impl Resolver<'_> {
+impl<'a> Resolver<'a> {
+    pub fn new(project: &Project<'a>) -> Self {
+        // A file's own module comes before any template that it holds, and takes its path.
+        let numbered = project.paths.iter().enumerate().rev();
+        Self {
+            files: numbered.map(|(index, path)| (path.as_str(), NamespaceId::new(index))).collect(),
+            manifests: Manifests::new(project.manifests),
+        }
+    }
+
     fn target(&self, directory: &str, specifier: &str) -> ImportTarget {
         // Bundlers allow a query after the path.
         let specifier = specifier.split('?').next().unwrap_or(specifier);
@@ -103,7 +107,7 @@ impl Resolver<'_> {
     }
 
     /// A file of a package, or else the source that it would be compiled from.
-    fn built(&self, package: &str, path: &str) -> Option<NamespaceId> {
+    pub fn built(&self, package: &str, path: &str) -> Option<NamespaceId> {
         let find = |path: &str| self.file(path).or_else(|| self.index(path));
         find(path).or_else(|| {
             let mut rest = path.strip_prefix(package)?.trim_start_matches('/');

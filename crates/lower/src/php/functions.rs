@@ -74,6 +74,8 @@ impl<'t> Lowerer<'t> {
         let span = node.span();
         let route = self.route_of(node);
         let id = self.builder.begin_function(node.own_name().into(), kind, class, span);
+        self.builder.function_mut(id).is_private =
+            node.children().any(|child| matches!(child.text(), "private" | "protected"));
         self.in_scope(Scope { result_type: node.get(Role::Type), ..scope }, |this| {
             this.prepare_includes(span);
             if matches!(kind, FunctionKind::Method | FunctionKind::Constructor) {

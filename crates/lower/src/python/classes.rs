@@ -8,7 +8,7 @@ use sluice_ir::{
 };
 
 use super::scopes::{ClassScope, Member};
-use super::{Lowerer, intern, last_name};
+use super::{Lowerer, intern, is_private, last_name};
 use crate::control::Lowering;
 
 const RECORD_DECORATORS: [&str; 6] = ["dataclass", "define", "frozen", "mutable", "attrs", "s"];
@@ -27,6 +27,7 @@ impl<'a> Lowerer<'a> {
         self.declare_type_parameters(node.type_params.as_deref());
         let (name, span) = (intern(&node.name), self.span(node));
         let id = self.builder.class(name, self.class.as_ref().map(|outer| outer.id), span);
+        self.builder.function_mut(id).is_private = is_private(&name);
         let class = self.builder.emit(Op::Function(id), span);
         for base in node.bases().iter().map(map_subscript).filter(|base| adds_members(base)) {
             let inherit = Op::Inherit { class, base: self.expression(base) };

@@ -7,7 +7,7 @@ use sluice_ir::{
 
 use super::annotations::markers;
 use super::scopes::Member;
-use super::{Lowerer, frameworks, intern, last_name, views};
+use super::{Lowerer, frameworks, intern, is_private, last_name, views};
 use crate::control::Lowering;
 
 /// What statements need to know of the function that they are in.
@@ -86,6 +86,7 @@ impl<'a> Lowerer<'a> {
         });
         self.builder.function_mut(id).is_abstract = is_abstract;
         self.builder.function_mut(id).is_async = node.is_async;
+        self.builder.function_mut(id).is_private = is_private(&name);
 
         if let Some(class) = &mut self.class {
             class.members.insert(name, Member::Method(id));

@@ -102,6 +102,10 @@ fn intern(name: &impl AsRef<str>) -> Name {
     Name::from(name.as_ref())
 }
 
+fn is_private(name: &str) -> bool {
+    name.starts_with('_') && !name.ends_with("__")
+}
+
 /// The `c` of `c`, `a.b.c` and `a.b.c(...)`, by which the language's own helpers are known
 /// however they were imported. Empty for any other expression.
 fn last_name(expression: &Expr) -> &str {

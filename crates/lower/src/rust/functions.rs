@@ -82,6 +82,7 @@ impl Lowerer<'_> {
             // Its receiver is a value like any other, not an instance of the block's class.
             (function.is_extension, function.class) = (true, None);
         }
+        function.is_private = node.find(Kind::Visibility).is_none_or(|it| it.text() != "pub");
         (function.is_async, function.is_abstract) = (is_async, node.get(Role::Body).is_none());
         if has_receiver { Operand::Unknown } else { self.builder.emit(Op::Function(id), span) }
     }
