@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::{Excerpt, Location, Position, ReportPath};
+use crate::{Excerpt, Likeness, Location, Position, ReportPath};
 
 /// The distance in bytes between stored character counts.
 const STRIDE: usize = 128;
@@ -110,6 +110,7 @@ impl<'a> LineIndex<'a> {
             start: self.position(start),
             end: self.position(end),
             excerpt: self.excerpt(start..end),
+            likeness: Likeness::of_text(&self.text[start..end]),
         }
     }
 

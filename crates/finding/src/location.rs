@@ -5,6 +5,8 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
+use crate::Likeness;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Location {
     pub path: ReportPath,
@@ -12,6 +14,7 @@ pub struct Location {
     /// Just past the last character.
     pub end: Position,
     pub excerpt: Excerpt,
+    pub likeness: Likeness,
 }
 
 impl fmt::Display for Location {

@@ -17,6 +17,8 @@ pub struct ScanResult {
     /// What inline suppressions hide. No report shows these: they are kept so that an outside
     /// scanner cannot bring them back.
     pub suppressed: Vec<Finding>,
+    /// The well-formed inline suppressions, each with its wording.
+    pub suppressions: Vec<Note>,
     /// Sorted by path and line.
     pub notes: Vec<Note>,
     /// The outside scanners that were run or imported, sorted.

@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use sluice_finding::{
-    ColumnUnit, Confidence, Excerpt, Finding, Fingerprint, Flow, FlowId, InputKind, Location, Note,
-    NoteKind, PlaceId, PlaceName, Position, ReportPath, RuleInfo, Step, StepKind,
+    ColumnUnit, Confidence, Excerpt, Finding, Fingerprint, Flow, FlowId, InputKind, Likeness,
+    Location, Note, NoteKind, PlaceId, PlaceName, Position, ReportPath, RuleInfo, Step, StepKind,
 };
 use sluice_report::sarif_reader::Place;
 use sluice_scan::{Code, Mask, Survey};
@@ -170,6 +170,7 @@ impl<'a> Tree<'a> {
             start: position(place.start_line),
             end: position(place.end_line),
             excerpt: Excerpt { text: "".into(), marked: 0..0 },
+            likeness: Likeness::only(what.as_bytes()),
         };
         let own = located.get(&place.path).map(|file| self.survey.project_path(file));
         let path = own.as_ref().unwrap_or(&location.path).as_bytes();

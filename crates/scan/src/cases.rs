@@ -12,6 +12,7 @@ use sluice_ir::Language;
 use sluice_lower::Format;
 use sluice_rules::DefinitionError;
 
+use crate::snapshot::Snapshot;
 use crate::source::read_text;
 use crate::target::resolve;
 use crate::walk::language_of_file;
@@ -81,7 +82,8 @@ fn collect(path: &Path, cases: &mut Vec<Target>) -> Result<(), ScanError> {
 }
 
 fn is_analysed(file: &Path) -> bool {
-    language_of_file(file).is_some() || Format::of_path(&file.to_string_lossy()).is_some()
+    language_of_file(file, &Snapshot::Disk(Default::default())).is_some()
+        || Format::of_path(&file.to_string_lossy()).is_some()
 }
 
 /// Nothing in a directory says whether it is one project or many cases, so its name does.
@@ -118,7 +120,8 @@ fn expectations(case: &Target, config: &Config) -> Result<BTreeSet<Mark>, ScanEr
         if !is_file || !is_analysed(entry.path()) {
             continue;
         }
-        let text = read_text(entry.path()).map_err(ScanError::unreadable(entry.path()))?;
+        let text =
+            read_text(entry.path(), &case.snapshot).map_err(ScanError::unreadable(entry.path()))?;
         let path = case.report_path(entry.path());
         for (line, text) in (1..).zip(text.lines()) {
             for rule in expected_rules(text) {

@@ -12,6 +12,7 @@ use sluice_rules::{
 };
 use toml::Spanned;
 
+use crate::snapshot::Snapshot;
 use crate::source::read_text;
 use crate::target::resolve;
 use crate::{ScanError, Target};
@@ -81,34 +82,44 @@ impl Config {
     /// From the target's own `sluice.toml`, or the defaults if it has none.
     pub fn discover(target: &Target) -> Result<Self, ScanError> {
         let Some(path) = &target.config_file else {
-            return Ok(Self::parse(&Document::new("defaults", ""), &target.root, target)?);
+            return Ok(Self::parse(
+                &Document::new("defaults", ""),
+                &target.root,
+                &target.settings,
+                target,
+            )?);
         };
         let directory = path.parent().unwrap_or(path);
-        let document = read_inside(path, directory, target).map_err(ScanError::unreadable(path))?;
-        Ok(Self::parse(&document, directory, target)?)
+        let document = read_inside(path, directory, &target.settings, target)
+            .map_err(ScanError::unreadable(path))?;
+        Ok(Self::parse(&document, directory, &target.settings, target)?)
     }
 
     /// From a file that the user chose.
     pub fn read(path: &Path, target: &Target) -> Result<Self, ScanError> {
         let resolved = resolve(path)?;
         let directory = resolved.parent().unwrap_or(&resolved);
-        let document =
-            read_inside(&resolved, directory, target).map_err(ScanError::unreadable(path))?;
-        Ok(Self::parse(&document, directory, target)?)
+        let disk = Snapshot::Disk(Default::default());
+        let document = read_inside(&resolved, directory, &disk, target)
+            .map_err(ScanError::unreadable(path))?;
+        Ok(Self::parse(&document, directory, &disk, target)?)
     }
 
     fn parse(
         document: &Document,
         directory: &Path,
+        snapshot: &Snapshot,
         target: &Target,
     ) -> Result<Self, DefinitionError> {
         check_version(document)?;
         let file: ConfigFile = document.parse()?;
         let named = |name: &Spanned<PathBuf>| {
-            read_inside(&directory.join(name.get_ref()), directory, target).map_err(|cause| {
-                let cause = format!("cannot read {}: {cause}", name.get_ref().display());
-                document.error(name.span().start, cause)
-            })
+            read_inside(&directory.join(name.get_ref()), directory, snapshot, target).map_err(
+                |cause| {
+                    let cause = format!("cannot read {}: {cause}", name.get_ref().display());
+                    document.error(name.span().start, cause)
+                },
+            )
         };
 
         let mut extensions = Extensions::default();
@@ -182,10 +193,15 @@ fn check_version(document: &Document) -> Result<(), DefinitionError> {
     Err(document.error(version.span().start, cause))
 }
 
-fn read_inside(path: &Path, directory: &Path, target: &Target) -> std::io::Result<Document> {
-    let resolved = path.canonicalize()?;
+fn read_inside(
+    path: &Path,
+    directory: &Path,
+    snapshot: &Snapshot,
+    target: &Target,
+) -> std::io::Result<Document> {
+    let resolved = snapshot.resolve(path)?;
     if !resolved.starts_with(directory) {
         return Err(std::io::Error::other("it leads outside the project"));
     }
-    Ok(Document::new(target.report_path(&resolved).to_string(), read_text(&resolved)?))
+    Ok(Document::new(target.report_path(&resolved).to_string(), read_text(&resolved, snapshot)?))
 }

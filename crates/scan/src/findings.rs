@@ -90,6 +90,9 @@ pub(crate) fn deliver(
     for comment in comments {
         let (line, kind) = (Some(comment.line), NoteKind::Suppression);
         let note = |reason| Note { path: path.clone(), line, kind, reason };
+        if comment.rules.is_ok() {
+            result.suppressions.push(note(comment.wording));
+        }
         let rules = comment.rules.unwrap_or_else(|problem| {
             result.notes.push(note(problem));
             Vec::new()

@@ -11,14 +11,16 @@ mod error;
 mod findings;
 mod pages;
 mod places;
+pub mod review;
+mod scope;
 mod secrets;
 mod skip;
+mod snapshot;
 mod source;
 mod suppression;
 mod survey;
 mod target;
 mod test_code;
-mod tracked;
 mod unit;
 mod walk;
 
@@ -31,6 +33,7 @@ use sluice_ir::Language;
 pub use config::{Config, Settings};
 pub use error::ScanError;
 pub use sluice_rules::secrets::Mask;
+pub use snapshot::{ContentId, Repository};
 pub use survey::{Code, Exemption, Survey};
 pub use target::Target;
 
@@ -91,14 +94,12 @@ fn scan(
     let mut inventory = walk::walk(target, &config.exclusions(target)?);
     progress(Progress::Found(inventory.sources.len()));
 
-    let languages: Vec<Language> = Language::ALL
-        .into_iter()
-        .filter(|&language| inventory.sources.iter().any(|file| file.language == language))
-        .collect();
+    let languages = inventory.languages.clone();
     let (mut pages, (loaded, searched)) = rayon::join(
         || {
             // Compiling now, while files are read, saves waiting for it later.
-            languages.par_iter().for_each(|&language| _ = rules.models(language));
+            let analysed = languages.par_iter().filter(|&&it| target.scope.analyses(it));
+            analysed.for_each(|&language| _ = rules.models(language));
             Pages::load(&inventory.pages, &languages, target)
         },
         || {
@@ -135,7 +136,7 @@ fn scan(
     let audit = settings.min_confidence == Confidence::Low;
     let options = sluice_flow::Options { audit };
     let (mut units, mut outcomes) = (Vec::new(), Vec::new());
-    for language in Language::ALL {
+    for language in Language::ALL.into_iter().filter(|&it| target.scope.analyses(it)) {
         let own: Vec<_> = sources.extract_if(.., |(file, _)| file.language == language).collect();
         if own.is_empty() && !languages.contains(&language) {
             continue;

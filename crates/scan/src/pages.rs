@@ -88,7 +88,7 @@ impl Pages {
 
 fn load(found: &PagePath, hosts: &[Language], target: &Target) -> Result<Loaded, String> {
     let &PagePath { ref path, format, in_tests } = found;
-    let text = source::read_source(path)?;
+    let text = source::read_source(path, &target.snapshot)?;
     let project_path = target.project_path(path);
     let name = project_path.to_string();
     let lower = || {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use sluice_finding::{LineHash, LineIndex, Location, NormalisedText, PlaceId, PlaceName};
+use sluice_finding::{Likeness, LineHash, LineIndex, Location, NormalisedText, PlaceId, PlaceName};
 use sluice_flow::Site;
 use sluice_ir::{Exit, Function, FunctionId, Module, ModuleId, Span};
 
@@ -67,7 +67,9 @@ fn describe_in(file: &SourceFile, masked: &Masked, module: &Module, sites: &[Sit
     let place = |site: &Site| {
         let (symbol, expression) = key(site.function.index(), site.span);
         let ordinal = twins[&(symbol, expression)].partition_point(|span| *span < site.span);
-        let location = lines.location(file.report_path.clone(), site.span.range());
+        let mut location = lines.location(file.report_path.clone(), site.span.range());
+        // Only here are the comments known, which do not count.
+        location.likeness = Likeness::of(expression);
         Place {
             id: PlaceName { path: file.project_path.as_bytes(), symbol, expression, ordinal }.id(),
             symbol: symbols[site.function.index()].clone(),

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use memchr::memmem;
 
+use crate::snapshot::Snapshot;
 use crate::test_code::is_java_package;
 
 const VENDORED: &[&str] = &[
@@ -39,7 +40,7 @@ const SMALLEST_LIBRARY: usize = 20_000;
 const LARGEST_SERVED_SCRIPT: usize = 500_000;
 
 /// Why a walk should not enter a directory.
-pub(crate) fn directory_reason(directory: &Path) -> Option<&'static str> {
+pub(crate) fn directory_reason(directory: &Path, snapshot: &Snapshot) -> Option<&'static str> {
     let name = directory.file_name()?.to_str()?;
     let is_served = || {
         directory
@@ -53,7 +54,7 @@ pub(crate) fn directory_reason(directory: &Path) -> Option<&'static str> {
         Some("vendored code")
     } else if BUILD_OUTPUT.contains(&name) {
         Some("build output")
-    } else if directory.join("pyvenv.cfg").exists() {
+    } else if snapshot.kind(&directory.join("pyvenv.cfg")).is_some() {
         Some("a Python virtual environment")
     } else {
         None

@@ -1,7 +1,6 @@
 //! One file, from bytes to a module. Whatever goes wrong becomes a note about that file.
 
-use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 use std::panic;
 use std::path::Path;
 
@@ -9,10 +8,11 @@ use sluice_finding::{LineIndex, Note, NoteKind, ReportPath};
 use sluice_ir::{Language, Module};
 use sluice_lower::{Lowered, Refusal, SyntaxError};
 
+use crate::snapshot::Snapshot;
 use crate::walk::SourcePath;
 use crate::{Target, skip};
 
-const MAX_MEGABYTES: u64 = 4;
+pub(crate) const MAX_MEGABYTES: u64 = 4;
 /// How much of a file is looked at to see whether it is text.
 const SAMPLE_BYTES: usize = 1024;
 
@@ -66,7 +66,7 @@ pub(crate) fn load(found: &SourcePath, target: &Target) -> Loaded {
 
 fn read_and_lower(found: &SourcePath, target: &Target) -> Result<(SourceFile, Lowered), String> {
     let &SourcePath { ref path, language, named, in_tests } = found;
-    let text = read_source(path)?;
+    let text = read_source(path, &target.snapshot)?;
     let project_path = target.project_path(path);
     let name = project_path.to_string();
     if language == Language::JavaScript
@@ -80,8 +80,8 @@ fn read_and_lower(found: &SourcePath, target: &Target) -> Result<(SourceFile, Lo
     Ok((SourceFile { language, report_path, project_path, text, in_tests }, lowered))
 }
 
-pub(crate) fn read_source(path: &Path) -> Result<String, String> {
-    let text = read_text(path).map_err(|error| error.to_string())?;
+pub(crate) fn read_source(path: &Path, snapshot: &Snapshot) -> Result<String, String> {
+    let text = read_text(path, snapshot).map_err(|error| error.to_string())?;
     if is_binary(&text) {
         return Err("not text, or UTF-16 without a byte-order mark".into());
     }
@@ -106,18 +106,8 @@ pub(crate) fn syntax_note(file: &SourceFile, errors: &[SyntaxError]) -> Option<N
 }
 
 /// The text of a regular file that is within the size limit.
-pub(crate) fn read_text(path: &Path) -> io::Result<String> {
-    let limit = MAX_MEGABYTES << 20;
-    let metadata = path.metadata()?;
-    if !metadata.is_file() {
-        return Err(io::Error::other("not a regular file"));
-    }
-    if metadata.len() > limit {
-        return Err(io::Error::other(format!("larger than {MAX_MEGABYTES} MB")));
-    }
-    let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
-    File::open(path)?.take(limit).read_to_end(&mut bytes)?;
-    Ok(decode(&bytes))
+pub(crate) fn read_text(path: &Path, snapshot: &Snapshot) -> io::Result<String> {
+    Ok(decode(&snapshot.open(path)?.bytes(MAX_MEGABYTES)?))
 }
 
 /// UTF-8, or UTF-16 with a byte-order mark; a byte that fits neither becomes U+FFFD.

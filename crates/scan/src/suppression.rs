@@ -13,6 +13,8 @@ const FORM: &str = "write `sluice: ignore[rule] reason`";
 /// A comment that addresses sluice.
 pub(crate) struct Suppression<'a> {
     pub line: u32,
+    /// Its rules and reason, as written.
+    pub wording: String,
     /// The rules that it names, or why it has no effect.
     pub rules: Result<Vec<&'a Rule>, String>,
     /// The outside scanners' rules that it names, each as `scanner/rule`.
@@ -45,6 +47,7 @@ pub(crate) fn find<'a>(text: &str, module: &Module, rules: &'a RuleSet) -> Vec<S
         };
         Suppression {
             line: code.lines.position(at).line,
+            wording: wording(rest),
             rules: own,
             outside_rules: outside.into_iter().map(str::to_owned).collect(),
             covers: code.covered_by(comment),
@@ -63,6 +66,13 @@ fn parse(rest: &str) -> Result<impl Iterator<Item = &str>, String> {
         return Err(format!("it gives no reason, so it has no effect; {FORM}"));
     }
     Ok(list.split(',').map(str::trim))
+}
+
+fn wording(rest: &str) -> String {
+    let line = rest.lines().next().unwrap_or_default();
+    let closers = ["*/", "-->", "--%>", "#}", "}}"];
+    let open = closers.iter().find_map(|closer| line.trim_end().strip_suffix(closer));
+    format!("ignore{}", open.unwrap_or(line).trim())
 }
 
 fn known<'a>(id: &str, rules: &'a RuleSet) -> Result<&'a Rule, String> {

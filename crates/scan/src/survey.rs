@@ -1,7 +1,6 @@
 //! What layers outside the engine may know of a scan: its files, and what their code declares.
 
-use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -10,6 +9,7 @@ use rustc_hash::FxHashSet;
 use sluice_finding::{Cwe, ReportPath};
 use sluice_ir::{Language, Module, Program};
 
+use crate::snapshot::Opened;
 use crate::test_code::is_test_code;
 use crate::walk::IGNORE_FILE;
 use crate::{Config, Scan, ScanError, Target, skip, source, suppression, walk};
@@ -102,7 +102,7 @@ impl<'a> Survey<'a> {
             let mut sets = self.exclusions.iter().chain(&ignore_files);
             sets.any(|set| {
                 part.starts_with(set.path()) && set.matched(part, is_directory).is_ignore()
-            }) || (is_directory && skip::directory_reason(part).is_some())
+            }) || (is_directory && skip::directory_reason(part, &self.target.snapshot).is_some())
         })
     }
 
@@ -113,10 +113,7 @@ impl<'a> Survey<'a> {
 
     /// The text of a file, decoded as source is.
     pub fn read(path: &Path) -> io::Result<String> {
-        Self::check_size(path)?;
-        let mut bytes = Vec::new();
-        File::open(path)?.take(MAX_MEGABYTES << 20).read_to_end(&mut bytes)?;
-        Ok(source::decode(&bytes))
+        Ok(source::decode(&Opened::on_disk(path)?.bytes(MAX_MEGABYTES)?))
     }
 
     pub fn check_size(path: &Path) -> io::Result<()> {

@@ -1,15 +1,18 @@
 //! The paths that were asked for, and the project around them.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use sluice_finding::{Note, NoteKind, ReportPath};
 
 use crate::ScanError;
+use crate::scope::Scope;
+use crate::snapshot::{ContentId, Disk, Listing, Repository, Snapshot};
 
-const CONFIG_FILE: &str = "sluice.toml";
+pub(crate) const CONFIG_FILE: &str = "sluice.toml";
 
 /// Every path in it is absolute and free of symbolic links.
-#[derive(Debug)]
+#[derive(Clone)]
 pub struct Target {
     /// The files and directories to scan.
     pub(crate) arguments: Vec<PathBuf>,
@@ -21,6 +24,11 @@ pub struct Target {
     pub(crate) in_repository: bool,
     /// The nearest `sluice.toml`, which is not looked for beyond the repository.
     pub config_file: Option<PathBuf>,
+    /// Where the files are read from.
+    pub(crate) snapshot: Snapshot,
+    /// Where `sluice.toml` and `.sluiceignore` are read from: a change does not set its own terms.
+    pub(crate) settings: Snapshot,
+    pub(crate) scope: Scope,
 }
 
 impl Target {
@@ -44,7 +52,11 @@ impl Target {
         let nearby = Some(&*working_directory).filter(|directory| common.starts_with(directory));
         let root =
             repository.unwrap_or_else(|| outside_packages(configured.or(nearby).unwrap_or(common)));
+        let snapshot = Snapshot::Disk(Arc::new(Disk::new(repository)));
         Ok(Self {
+            settings: snapshot.clone(),
+            snapshot,
+            scope: Scope::Everything,
             root: root.into(),
             base: repository.unwrap_or(&working_directory).into(),
             in_repository: repository.is_some(),
@@ -52,6 +64,57 @@ impl Target {
             arguments,
             working_directory,
         })
+    }
+
+    /// The whole of a revision, in the checkout that has this directory at its top.
+    pub fn revision(checkout: &Path, revision: &str) -> Result<Self, ScanError> {
+        Self::in_checkout(checkout, |repository| {
+            let tree = repository.with(|git| {
+                gix::Result::Ok(git.rev_parse_single(revision)?.object()?.peel_to_tree()?.id)
+            });
+            Ok(Listing::of_tree(repository, tree.map_err(std::io::Error::other)?))
+        })
+    }
+
+    /// The same for what is staged.
+    pub fn index(checkout: &Path) -> Result<Self, ScanError> {
+        Self::in_checkout(checkout, |it| Ok(Listing::of_index(it, &it.index(None)?)))
+    }
+
+    fn in_checkout(
+        checkout: &Path,
+        list: impl FnOnce(&Repository) -> std::io::Result<Listing>,
+    ) -> Result<Self, ScanError> {
+        let root = resolve(checkout)?;
+        let listing = Repository::open(&root).and_then(|repository| list(&repository));
+        let listing = Arc::new(listing.map_err(ScanError::unreadable(checkout))?);
+        Ok(Self::listed(&listing, &listing, &root))
+    }
+
+    /// The whole of `files`, on the terms of `settings`.
+    pub(crate) fn listed(
+        files: &Arc<Listing>,
+        settings: &Arc<Listing>,
+        working_directory: &Path,
+    ) -> Self {
+        let root = files.repository.root();
+        let candidates = working_directory.ancestors().map(|above| above.join(CONFIG_FILE));
+        Self {
+            arguments: vec![root.into()],
+            root: root.into(),
+            base: root.into(),
+            working_directory: working_directory.into(),
+            in_repository: true,
+            config_file: { candidates }.find(|file| settings.find(file).is_some()),
+            snapshot: Snapshot::Listed(files.clone()),
+            settings: Snapshot::Listed(settings.clone()),
+            scope: Scope::Everything,
+        }
+    }
+
+    /// Names the bytes of the file at an absolute path, where git knows them without a read.
+    pub fn content_id(&self, path: &Path) -> Option<ContentId> {
+        self.snapshot.content_id(path)
     }
 
     /// A file or directory as a project of its own, whatever lies around it.

@@ -68,7 +68,8 @@ fn read_all<'a>(
     notes: &mut Vec<Note>,
 ) -> Vec<(&'a PathBuf, String)> {
     let read = |path: &'a PathBuf| {
-        let text = read_text(path).map_err(|error| notes.push(target.skipped(path, error)));
+        let text = read_text(path, &target.snapshot)
+            .map_err(|error| notes.push(target.skipped(path, error)));
         Some((path, text.ok()?))
     };
     paths.into_iter().filter_map(read).collect()

@@ -15,7 +15,13 @@ const SCANNERS: [&str; 3] = ["a", "b", "c"];
 fn place(line: u32, columns: (u32, u32)) -> Location {
     let at = |column| Position { line, column, utf16_column: column };
     let excerpt = Excerpt { text: "".into(), marked: 0..0 };
-    Location { path: "a.py".into(), start: at(columns.0), end: at(columns.1), excerpt }
+    Location {
+        path: "a.py".into(),
+        start: at(columns.0),
+        end: at(columns.1),
+        excerpt,
+        likeness: Default::default(),
+    }
 }
 
 fn finding(id: &str, cwes: &[u32], location: Location, steps: &[(StepKind, Location)]) -> Finding {

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use sluice_finding::{
-    Confidence, Finding, Fingerprint, Flow, FlowId, InputKind, LineIndex, PlaceName, ReportPath,
-    Step, StepKind,
+    Confidence, Finding, Fingerprint, Flow, FlowId, InputKind, Likeness, LineIndex, PlaceName,
+    ReportPath, Step, StepKind,
 };
 use sluice_flow::Site;
 use sluice_ir::{FunctionId, Module, ModuleId};
@@ -60,7 +60,8 @@ pub(super) fn findings(
         let (rule, confidence) = graded(secret, file.in_tests, config)?;
         let path = file.project_path.as_bytes();
         let place = PlaceName { path, symbol: "", expression: &digest, ordinal }.id();
-        let location = lines.location(file.report_path.clone(), secret.range.clone());
+        let mut location = lines.location(file.report_path.clone(), secret.range.clone());
+        location.likeness = Likeness::only(&digest);
         let finding = Finding {
             rule: rule.info.clone(),
             severity: rule.info.severity,

@@ -1,6 +1,5 @@
 //! Files that are searched for secrets and nothing else.
 
-use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
@@ -12,6 +11,7 @@ use sluice_rules::secrets::Secret;
 use super::report::Holder;
 use super::{below_argument, find};
 use crate::Target;
+use crate::snapshot::{Kind, Snapshot};
 use crate::source::{SourceFile, decode, is_binary};
 use crate::test_code::is_test_code;
 
@@ -50,7 +50,7 @@ pub(crate) struct TextFile {
 }
 
 pub(crate) fn search(path: &Path, target: &Target) -> Searched {
-    let text = match read(path) {
+    let text = match read(path, &target.snapshot) {
         Ok(Some(text)) => text,
         Ok(None) if below_argument(path, target) != Path::new("") => return Searched::Binary,
         Ok(None) => return Searched::Unread(target.skipped(path, "not text")),
@@ -66,27 +66,31 @@ pub(crate) fn search(path: &Path, target: &Target) -> Searched {
 }
 
 /// `None` for what is not text.
-fn read(path: &Path) -> io::Result<Option<String>> {
+fn read(path: &Path, snapshot: &Snapshot) -> io::Result<Option<String>> {
     let ending = path.extension().unwrap_or_default();
     if BINARY_ENDINGS.iter().any(|binary| ending.eq_ignore_ascii_case(binary)) {
         return Ok(None);
     }
-    let metadata = path.symlink_metadata()?;
-    if !metadata.is_file() {
+    if snapshot.kind(path).is_some_and(|kind| kind != Kind::File) {
         return Ok(None);
     }
-    let mut file = File::open(path)?;
-    let mut bytes = Vec::with_capacity(metadata.len().min(HEAD_BYTES) as usize);
+    let mut file = snapshot.open(path)?;
+    let size = file.size;
+    let too_large =
+        || io::Error::other(format!("larger than {MAX_MEGABYTES} MB, so not searched for secrets"));
+    if size > MAX_MEGABYTES << 20 && snapshot.is_packed(path) {
+        return Err(too_large());
+    }
+    let mut bytes = Vec::with_capacity(size.min(HEAD_BYTES) as usize);
     file.by_ref().take(bytes.capacity() as u64).read_to_end(&mut bytes)?;
     bytes.splice(..0, missing_byte_order_mark(&bytes).iter().copied());
     if is_binary(&decode(&bytes[..bytes.len().min(SAMPLE_BYTES)])) {
         return Ok(None);
     }
-    if metadata.len() > MAX_MEGABYTES << 20 {
-        let reason = format!("larger than {MAX_MEGABYTES} MB, so not searched for secrets");
-        return Err(io::Error::other(reason));
+    if size > MAX_MEGABYTES << 20 {
+        return Err(too_large());
     }
-    let left = metadata.len().saturating_sub(HEAD_BYTES);
+    let left = size.saturating_sub(HEAD_BYTES);
     bytes.reserve(left as usize);
     file.take(left).read_to_end(&mut bytes)?;
     Ok(Some(decode(&bytes)))

@@ -1,0 +1,128 @@
+//! The files of a project at one moment: on the disk, in a git tree, or in git's index.
+//!
+//! Every kind is addressed by the absolute paths that its files have, or would have, in the
+//! checkout, and can be read from many threads.
+
+mod disk;
+mod listing;
+mod repository;
+
+use std::fs::File;
+use std::io::{self, Cursor, Read};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub(crate) use disk::Disk;
+pub(crate) use listing::{Directory, Entry, Kind, Listing};
+pub use repository::Repository;
+
+/// Names a file's exact bytes: it is the id that they have as a git blob.
+pub type ContentId = gix::ObjectId;
+
+#[derive(Clone)]
+pub(crate) enum Snapshot {
+    Disk(Arc<Disk>),
+    Listed(Arc<Listing>),
+}
+
+/// A regular file, of which nothing has been read yet.
+pub(crate) struct Opened<'a> {
+    pub size: u64,
+    content: Content<'a>,
+}
+
+enum Content<'a> {
+    File(File),
+    Blob(&'a Repository, ContentId),
+    Inflated(Cursor<Vec<u8>>),
+}
+
+impl Snapshot {
+    /// Known without reading the file, or not at all.
+    pub fn content_id(&self, path: &Path) -> Option<ContentId> {
+        match self {
+            Self::Disk(disk) => disk.content_id(path),
+            Self::Listed(listing) => listing.find(path).filter(|it| it.kind == Kind::File)?.id,
+        }
+    }
+
+    /// Opens nothing but a regular file.
+    pub fn open(&self, path: &Path) -> io::Result<Opened<'_>> {
+        let Self::Listed(listing) = self else { return Opened::on_disk(path) };
+        match listing.find(path).ok_or(io::ErrorKind::NotFound)? {
+            Entry { kind: Kind::File, id: Some(id), .. } => {
+                let size = listing.repository.size(*id)?;
+                Ok(Opened { size, content: Content::Blob(&listing.repository, *id) })
+            }
+            Entry { kind: Kind::File, id: None, .. } => Opened::on_disk(path),
+            _ => Err(not_regular()),
+        }
+    }
+
+    /// What is at a path; a symbolic link is not followed.
+    pub fn kind(&self, path: &Path) -> Option<Kind> {
+        match self {
+            Self::Disk(_) => Some(path.symlink_metadata().ok()?.file_type().into()),
+            Self::Listed(listing) => Some(listing.find(path)?.kind),
+        }
+    }
+
+    /// The same path, free of symbolic links.
+    pub fn resolve(&self, path: &Path) -> io::Result<PathBuf> {
+        match self {
+            Self::Disk(_) => path.canonicalize(),
+            Self::Listed(listing) => listing.resolve(path),
+        }
+    }
+
+    /// The same, but quick to say that there is nothing at the path.
+    pub fn resolve_file(&self, path: &Path) -> Option<PathBuf> {
+        self.kind(path).and_then(|_| self.resolve(path).ok())
+    }
+
+    /// Whether git can only hand over this file whole, so that a look at its start is not cheap.
+    pub fn is_packed(&self, path: &Path) -> bool {
+        matches!(self, Self::Listed(_)) && self.content_id(path).is_some()
+    }
+}
+
+impl Opened<'_> {
+    pub fn on_disk(path: &Path) -> io::Result<Self> {
+        let metadata = path.metadata()?;
+        if !metadata.is_file() {
+            return Err(not_regular());
+        }
+        Ok(Self { size: metadata.len(), content: Content::File(File::open(path)?) })
+    }
+
+    /// All of a file that is within the limit.
+    pub fn bytes(self, max_megabytes: u64) -> io::Result<Vec<u8>> {
+        let limit = max_megabytes << 20;
+        if self.size > limit {
+            return Err(io::Error::other(format!("larger than {max_megabytes} MB")));
+        }
+        if let Content::Blob(repository, id) = self.content {
+            return repository.object(id);
+        }
+        let mut bytes = Vec::with_capacity(self.size as usize + 1);
+        self.take(limit).read_to_end(&mut bytes)?;
+        Ok(bytes)
+    }
+}
+
+impl Read for Opened<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        match &mut self.content {
+            Content::File(file) => file.read(buffer),
+            Content::Inflated(bytes) => bytes.read(buffer),
+            Content::Blob(repository, id) => {
+                self.content = Content::Inflated(Cursor::new(repository.object(*id)?));
+                self.read(buffer)
+            }
+        }
+    }
+}
+
+fn not_regular() -> io::Error {
+    io::Error::other("not a regular file")
+}
