@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use crate::domain::location::Key;
 use crate::domain::long_digest;
@@ -13,6 +14,10 @@ use crate::link::{Cell, Func};
 use crate::model::Node;
 
 sluice_ir::index_type!(pub SubjectId);
+
+/// A digest that stands for a subject: a table of whole ones would not fit the processor's cache.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct SubjectKey(#[serde(with = "postcard::fixint::le")] pub u64);
 
 /// Stands for the receiver in [`Subject::Parameter`].
 pub const RECEIVER: u32 = u32::MAX;
@@ -52,16 +57,39 @@ pub enum Owner {
 }
 
 /// An atom that means the same in every function.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Fact {
     pub kind: Kind,
     pub marks: Marks,
     pub trace: Option<Arc<Trace>>,
+    /// A digest of its kind and trace; zero when runs are not recorded.
+    #[serde(with = "postcard::fixint::le")]
+    pub stamp: u64,
+}
+
+/// What one run knows of one subject.
+#[derive(Serialize, Deserialize)]
+pub struct Publication {
+    key: SubjectKey,
+    /// Any change to it may bring in a source or a sink.
+    is_major: bool,
+    /// With too many alternatives it says nothing.
+    saturates: bool,
+    pub facts: Vec<Fact>,
+}
+
+impl Publication {
+    pub fn new(subject: Subject, key: SubjectKey, facts: Vec<Fact>) -> Self {
+        let is_major = matches!(subject, Subject::Cell(_) | Subject::Bases(_));
+        let saturates =
+            matches!(subject, Subject::Parameter(..) | Subject::Field(Owner::Instance(_), _));
+        Self { key, is_major, saturates, facts }
+    }
 }
 
 impl Fact {
     pub fn new(kind: Kind) -> Self {
-        Self { kind, marks: Marks::NONE, trace: None }
+        Self { kind, marks: Marks::NONE, trace: None, stamp: 0 }
     }
 
     fn covers(&self, other: &Self) -> bool {
@@ -99,19 +127,33 @@ struct Record {
 
 #[derive(Default)]
 pub struct Facts {
-    /// By 64-bit digest: a table of whole subjects would not fit the processor's cache.
-    ids: FxHashMap<u64, SubjectId>,
+    ids: FxHashMap<SubjectKey, SubjectId>,
+    keys: Vec<SubjectKey>,
     facts: Vec<Vec<Fact>>,
     records: Vec<Record>,
 }
 
 impl Facts {
-    pub fn get(&self, subject: Subject) -> Option<(SubjectId, &[Fact])> {
-        self.ids.get(&long_digest(subject)).map(|&id| (id, self.facts[id.index()].as_slice()))
+    pub fn find(&self, key: SubjectKey) -> Option<SubjectId> {
+        self.ids.get(&key).copied()
     }
 
-    pub fn id(&mut self, subject: Subject) -> SubjectId {
-        *self.ids.entry(long_digest(subject)).or_insert_with(|| {
+    pub fn get(&self, id: SubjectId) -> &[Fact] {
+        &self.facts[id.index()]
+    }
+
+    pub fn key(&self, id: SubjectId) -> SubjectKey {
+        self.keys[id.index()]
+    }
+
+    /// A digest of all that is known of the subject, or zero if nothing is.
+    pub fn stamp(&self, id: SubjectId) -> u64 {
+        self.get(id).iter().fold(0, |before, fact| long_digest((before, fact.marks, fact.stamp)))
+    }
+
+    pub fn id(&mut self, key: SubjectKey) -> SubjectId {
+        *self.ids.entry(key).or_insert_with(|| {
+            self.keys.push(key);
             self.facts.push(Vec::new());
             self.records.push(Record::default());
             SubjectId::new(self.records.len() - 1)
@@ -123,8 +165,9 @@ impl Facts {
     }
 
     /// Records what `writer` knows. Gives the functions that read what has changed.
-    pub fn publish(&mut self, subject: Subject, writer: Func, facts: Vec<Fact>) -> (&[Func], News) {
-        let id = self.id(subject);
+    pub fn publish(&mut self, writer: Func, publication: Publication) -> (&[Func], News) {
+        let Publication { key, is_major, saturates, facts } = publication;
+        let id = self.id(key);
         let (record, known) = (&mut self.records[id.index()], &mut self.facts[id.index()]);
         let major_before = major_count(known);
         let is_first = known.is_empty() && !record.saturated;
@@ -133,18 +176,16 @@ impl Facts {
         {
             record.sole_writer = Some(writer);
             let before = std::mem::take(known);
-            record.add(known, subject, facts);
+            record.add(known, saturates, facts);
             let same =
                 |old: &Fact| known.iter().any(|new| (new.kind, new.marks) == (old.kind, old.marks));
             before.len() != known.len() || !before.iter().all(same)
         } else {
             record.sole_writer = None;
-            record.add(known, subject, facts)
+            record.add(known, saturates, facts)
         };
         record.changes += u32::from(changed);
-        let news = if major_count(known) > major_before
-            || matches!(subject, Subject::Cell(_) | Subject::Bases(_))
-        {
+        let news = if major_count(known) > major_before || is_major {
             News::Major
         } else if is_first && record.changes == 1 {
             News::First
@@ -166,9 +207,7 @@ fn major_count(facts: &[Fact]) -> usize {
 }
 
 impl Record {
-    fn add(&mut self, all: &mut Vec<Fact>, subject: Subject, facts: Vec<Fact>) -> bool {
-        let saturates =
-            matches!(subject, Subject::Parameter(..) | Subject::Field(Owner::Instance(_), _));
+    fn add(&mut self, all: &mut Vec<Fact>, saturates: bool, facts: Vec<Fact>) -> bool {
         let mut changed = false;
         for fact in facts {
             if let Some(known) = all.iter_mut().find(|known| known.kind == fact.kind) {

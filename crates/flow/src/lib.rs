@@ -10,14 +10,15 @@ mod facts;
 mod interface;
 mod interpret;
 mod link;
+mod memo;
 pub mod model;
 mod outcome;
 mod schedule;
-mod templates;
 mod text;
 
+pub use memo::{Earlier, Reuse};
 pub use outcome::*;
-pub use schedule::analyse;
+pub use schedule::{analyse, analyse_again};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options {

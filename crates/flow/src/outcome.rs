@@ -1,5 +1,6 @@
 //! What an analysis finds.
 
+use serde::{Deserialize, Serialize};
 use sluice_ir::{FunctionId, ModuleId, Name, Span};
 
 use crate::model::{RuleId, SourceKind};
@@ -43,7 +44,7 @@ pub struct Flow {
 }
 
 /// How little a flow rests on approximation, surest first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Certainty {
     Sure,
     Likely,
@@ -51,13 +52,13 @@ pub enum Certainty {
     Guessed,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Step {
     pub kind: StepKind,
     pub site: Site,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum StepKind {
     Source,
     /// Put into a larger string.

@@ -3,14 +3,18 @@
 //! A batch reads only what earlier batches committed, and commits in a fixed order, so the result
 //! does not depend on the number of threads.
 
+use std::borrow::Cow;
+
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use sluice_ir::{Callee, FunctionId, FunctionKind, ModuleId, Name, Op, Operand, Program};
+use sluice_ir::{Callee, FunctionId, FunctionKind, Name, Op, Operand, Program};
 
 use crate::domain::long_digest;
-use crate::facts::{Facts, News, SubjectId};
-use crate::interpret::{self, Analysed, Found, Reached, World};
+use crate::domain::summary::Effect;
+use crate::facts::{Facts, News, Publication, SubjectId};
+use crate::interpret::{self, Analysed, Found, Reached, Reads, World};
 use crate::link::{Func, Link};
+use crate::memo::{Earlier, Memo, Reuse, Summarised};
 use crate::model::Models;
 use crate::{Flaw, Flow, Options, Outcome, Site, Step, StepKind};
 
@@ -30,7 +34,27 @@ const MIN_PARALLEL_BATCH: usize = 24;
 
 /// Analyses a whole program on the current rayon pool.
 pub fn analyse(program: &Program, models: &Models, options: Options) -> Outcome {
-    let link = Link::new(program, models);
+    schedule(program, models, options, None).0
+}
+
+/// Gives the same outcome as [`analyse`], and sooner if the program is much like a recorded one.
+pub fn analyse_again(
+    program: &Program,
+    models: &Models,
+    options: Options,
+    earlier: Earlier<'_>,
+) -> (Outcome, Reuse) {
+    schedule(program, models, options, Some(earlier))
+}
+
+fn schedule(
+    program: &Program,
+    models: &Models,
+    options: Options,
+    earlier: Option<Earlier<'_>>,
+) -> (Outcome, Reuse) {
+    let link = Link::new(program, models, earlier.is_some());
+    let memo = earlier.map(|earlier| Memo::new(&link, earlier));
     let count = link.function_count();
     let world = World {
         link,
@@ -38,10 +62,12 @@ pub fn analyse(program: &Program, models: &Models, options: Options) -> Outcome 
         options,
         facts: Facts::default(),
         summaries: (0..count).map(|_| None).collect(),
+        keys: memo.as_ref().map(|memo| memo.keys.clone()),
     };
     let mut scheduler = Scheduler {
         tasks: (0..count).map(|_| Task::default()).collect(),
         world,
+        memo,
         needs: vec![Need::Nothing; count],
         levels: Vec::new(),
         is_ordered: false,
@@ -52,7 +78,41 @@ pub fn analyse(program: &Program, models: &Models, options: Options) -> Outcome 
     scheduler.settle();
     scheduler.functions_begun = true;
     scheduler.settle();
-    scheduler.outcome()
+    let runs = scheduler.tasks.iter().map(|task| task.recorded.as_slice());
+    let reuse = scheduler.memo.as_ref().map(|memo| memo.finish(runs));
+    (scheduler.outcome(), reuse.unwrap_or_default())
+}
+
+/// One run of a function, executed or replayed, before it is committed.
+pub struct Finished<'a> {
+    pub summary: Summarised<'a>,
+    /// A digest of each of the summary's effects.
+    pub effects: Vec<u64>,
+    pub published: Vec<Publication>,
+    pub found: Vec<Found>,
+    pub cut_short: bool,
+    pub reads: Reads,
+    /// Sorted.
+    pub callees: Vec<Func>,
+    /// The run as a record holds it.
+    pub recorded: Option<Cow<'a, [u8]>>,
+}
+
+impl Finished<'_> {
+    pub fn new(world: &World<'_>, analysed: Analysed, digest: impl Fn(Effect) -> u64) -> Self {
+        let Analysed { summary, found, published, reads, callees, cut_short } = analysed;
+        let publication = |(subject, facts)| Publication::new(subject, world.key(subject), facts);
+        Self {
+            effects: summary.effects().map(digest).collect(),
+            summary: Summarised::new(summary),
+            published: published.into_iter().map(publication).collect(),
+            found,
+            cut_short,
+            reads,
+            callees,
+            recorded: None,
+        }
+    }
 }
 
 /// When a function has to run.
@@ -67,7 +127,7 @@ enum Need {
 }
 
 #[derive(Default)]
-struct Task {
+struct Task<'a> {
     runs: u32,
     /// What is best run before it: its callees, and at first a guess at them.
     dependencies: Vec<Func>,
@@ -81,11 +141,13 @@ struct Task {
     effects: Vec<u64>,
     found: Vec<Found>,
     cut_short: bool,
+    recorded: Vec<Cow<'a, [u8]>>,
 }
 
 struct Scheduler<'a> {
     world: World<'a>,
-    tasks: Vec<Task>,
+    memo: Option<Memo<'a>>,
+    tasks: Vec<Task<'a>>,
     needs: Vec<Need>,
     /// Functions grouped so that callees come first, until a new call breaks that order.
     levels: Vec<Vec<Func>>,
@@ -93,7 +155,7 @@ struct Scheduler<'a> {
     functions_begun: bool,
 }
 
-impl Scheduler<'_> {
+impl<'a> Scheduler<'a> {
     /// Guesses the call graph from names alone. A wrong guess costs a second run, nothing more.
     fn guess_dependencies(&mut self) {
         let (link, options) = (&self.world.link, self.world.options);
@@ -196,8 +258,11 @@ impl Scheduler<'_> {
     }
 
     fn run(&mut self, batch: &[Func]) {
-        let analyse = |&func: &Func| interpret::analyse(&self.world, func);
-        let mut results: Vec<Analysed> = if batch.len() < MIN_PARALLEL_BATCH {
+        let analyse = |&func: &Func| match &self.memo {
+            Some(memo) => memo.run(&self.world, func, self.tasks[func.index()].recorded.len()),
+            None => Finished::new(&self.world, interpret::analyse(&self.world, func), long_digest),
+        };
+        let mut results: Vec<Finished<'a>> = if batch.len() < MIN_PARALLEL_BATCH {
             batch.iter().map(analyse).collect()
         } else {
             batch.par_iter().map(analyse).collect()
@@ -211,12 +276,12 @@ impl Scheduler<'_> {
         }
     }
 
-    fn record_reads(&mut self, func: Func, result: &mut Analysed) {
+    fn record_reads(&mut self, func: Func, result: &mut Finished<'a>) {
         let task = &mut self.tasks[func.index()];
         self.needs[func.index()] = Need::Nothing;
         task.runs += u32::from(self.functions_begun);
         let mut subjects = std::mem::take(&mut result.reads.known);
-        subjects.extend(result.reads.new.iter().map(|&subject| self.world.facts.id(subject)));
+        subjects.extend(result.reads.new.iter().map(|&key| self.world.facts.id(key)));
         for subject in add_sorted(&mut task.subjects, subjects) {
             self.world.facts.add_reader(subject, func);
         }
@@ -236,9 +301,9 @@ impl Scheduler<'_> {
         }
     }
 
-    fn record_writes(&mut self, func: Func, result: Analysed) {
-        for (subject, facts) in result.published {
-            let (readers, news) = self.world.facts.publish(subject, func, facts);
+    fn record_writes(&mut self, func: Func, result: Finished<'a>) {
+        for publication in result.published {
+            let (readers, news) = self.world.facts.publish(func, publication);
             for reader in readers {
                 let runs = self.tasks[reader.index()].runs;
                 let need = match news {
@@ -252,8 +317,9 @@ impl Scheduler<'_> {
         }
         let task = &mut self.tasks[func.index()];
         (task.found, task.cut_short) = (result.found, result.cut_short);
+        task.recorded.extend(result.recorded);
         // Callers run again only for a new effect, so recursion settles and refinements cost nothing.
-        let effects: Vec<u64> = result.summary.effects().map(long_digest).collect();
+        let effects = result.effects;
         // But a closure first runs before its owner has said what types it captures.
         let link = &self.world.link;
         let is_refined = task.runs == 2
@@ -261,7 +327,7 @@ impl Scheduler<'_> {
             && link.is_closure(func)
             && link.module(link.locate(func).0).semantics.static_types;
         let changed = !add_sorted(&mut task.effects, effects).is_empty() || is_refined;
-        self.world.summaries[func.index()] = Some(Box::new(result.summary));
+        self.world.summaries[func.index()] = Some(result.summary);
         for index in 0..if changed { task.callers.len() } else { 0 } {
             let caller = self.tasks[func.index()].callers[index];
             let need = &mut self.needs[caller.index()];
@@ -310,14 +376,10 @@ fn likely_dependencies(
     let (module, function) = (link.module(module_id), link.function(func));
     let mut dependencies = Vec::new();
     if id == FunctionId::TOP_LEVEL {
-        let namespaces = link.program.links.imports[module_id.index()]
-            .iter()
-            .filter_map(|target| target.namespace);
-        let modules =
-            namespaces.map(|namespace| &link.program.links.namespaces[namespace.index()].modules);
-        let single = modules.filter(|modules| modules.len() == 1).flatten();
-        dependencies
-            .extend(single.map(|&module: &ModuleId| link.func(module, FunctionId::TOP_LEVEL)));
+        let links = &link.untracked_program().links;
+        let namespaces = links.imports[module_id.index()].iter().filter_map(|it| it.namespace);
+        let modules = namespaces.filter_map(|id| links.namespaces[id.index()].sole_module());
+        dependencies.extend(modules.map(|module| link.func(module, FunctionId::TOP_LEVEL)));
     }
     if let Some(class) = link.class_of(func).filter(|_| function.kind != FunctionKind::Constructor)
     {

@@ -44,8 +44,13 @@ impl Span {
 #[macro_export]
 macro_rules! index_type {
     ($(#[$meta:meta])* $visibility:vis $name:ident) => {
+        $crate::index_type!(
+            @without_serde $(#[$meta])* #[derive(serde::Serialize, serde::Deserialize)] $visibility $name
+        );
+    };
+    (@without_serde $(#[$meta:meta])* $visibility:vis $name:ident) => {
         $(#[$meta])*
-        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
         $visibility struct $name(pub u32);
 
         impl $name {

@@ -71,6 +71,12 @@ pub struct Namespace {
     pub values: Vec<(ModuleId, VariableId)>,
 }
 
+impl Namespace {
+    pub fn sole_module(&self) -> Option<ModuleId> {
+        if let [only] = self.modules[..] { Some(only) } else { None }
+    }
+}
+
 /// An import may be in the project, in a library, in both (a split package) or in neither.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct ImportTarget {

@@ -1,6 +1,7 @@
 //! Places that hold a value: variables, and access paths below objects and inputs.
 
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 use sluice_ir::{Name, index_type};
 
 use super::digest;
@@ -12,7 +13,7 @@ index_type!(
     pub Location
 );
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Root {
     /// A variable that no other function sees.
     Local,
@@ -25,7 +26,7 @@ pub enum Root {
     Deferred(u32),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Key {
     Name(Name),
     Index(u32),

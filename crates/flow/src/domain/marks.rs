@@ -1,5 +1,7 @@
 //! What is known of a piece of tainted text.
 
+use serde::{Deserialize, Serialize};
+
 use crate::model::RuleId;
 
 /// Text whose absence a check can prove, by the name that rules use after `no:`.
@@ -109,7 +111,7 @@ const NAMED: [(&str, u64); 19] = [
     ("string", STRING),
 ];
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Marks {
     /// One bit for each rule that the text cannot break.
     pub safe: u64,

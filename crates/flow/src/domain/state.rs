@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use serde::{Deserialize, Serialize};
+
 use super::location::Location;
 use super::marks::Marks;
 use super::value::Value;
@@ -11,7 +13,7 @@ const FANOUT: usize = 16;
 const MAX_PROOFS: usize = 64;
 
 /// Every atom with this identity has these marks.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Proof {
     pub identity: u32,
     /// Set when the proof is about the whole of an input, and so means something to the caller.
@@ -19,7 +21,7 @@ pub struct Proof {
     pub marks: Marks,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Proofs(pub Vec<Proof>);
 
 impl Proofs {
@@ -54,7 +56,7 @@ impl Proofs {
 }
 
 /// A boolean, as what each of its outcomes proves. `None` is an outcome that cannot happen.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Test {
     pub if_true: Option<Proofs>,
     pub if_false: Option<Proofs>,

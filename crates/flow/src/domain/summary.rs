@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
 use sluice_ir::Name;
 use smallvec::SmallVec;
 
@@ -14,7 +15,7 @@ use crate::Site;
 use crate::model::{Node, Reading, RuleId, SourceKind};
 
 /// Its values, locations and traces index its own tables.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Summary {
     pub atoms: Vec<Atom>,
     pub locations: Vec<Place>,
@@ -37,7 +38,7 @@ pub struct Summary {
 }
 
 /// Sets of parameters, as bits, by what the function needs to know of them.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Needs {
     /// Its class, to resolve a call.
     pub class: u64,
@@ -53,7 +54,7 @@ pub fn parameter_bit(index: u32) -> u64 {
     1 << index.min(u64::BITS - 1)
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub enum Place {
     Root(Root),
     Child(Location, Key),
@@ -62,13 +63,13 @@ pub enum Place {
 }
 
 /// An input that reaches a sink.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct SinkEffect {
     pub sink: Sink,
     pub atom: Atom,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Sink {
     pub rule: RuleId,
     pub reading: Reading,
@@ -80,7 +81,7 @@ pub struct Sink {
     pub room: Option<Room>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Room {
     /// The buffer's length class.
     pub size: u8,
@@ -100,7 +101,7 @@ impl Sink {
 }
 
 /// A call of a function that the caller supplies.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct DeferredCall {
     pub callee: Value,
     /// Set when the callee is the receiver of this method.
@@ -108,7 +109,7 @@ pub struct DeferredCall {
     pub arguments: Arguments,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Arguments {
     pub receiver: Value,
     pub positional: SmallVec<[Value; 4]>,
@@ -147,7 +148,7 @@ impl Arguments {
 }
 
 /// One thing that a function does, told so coarsely that only finitely many can occur.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Effect {
     Returns(Option<Carried>, Marks),
     Writes(Carried, Option<Carried>),
@@ -165,7 +166,7 @@ pub enum Effect {
     Spreads(u64, u64),
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Carried {
     /// With the outermost field, for a flow without doubt.
     Input(Root, Option<Key>),
@@ -174,6 +175,22 @@ pub enum Carried {
 }
 
 impl Summary {
+    /// Numbers the identities in order of appearance. Only their equality means anything, and as
+    /// digests of addresses they would differ from one process to the next.
+    pub fn renumber(&mut self) {
+        let mut seen = SmallVec::<[u32; 32]>::new();
+        let in_sinks = self.sinks.iter_mut().map(|effect| &mut effect.atom);
+        let atoms = self.atoms.iter_mut().chain(in_sinks).map(|atom| &mut atom.identity);
+        let tests = self.test.iter_mut().flat_map(|(_, it)| [&mut it.if_true, &mut it.if_false]);
+        let proofs = tests.flatten().chain([&mut self.proofs]).flat_map(|proofs| &mut proofs.0);
+        for identity in atoms.chain(proofs.map(|proof| &mut proof.identity)) {
+            *identity = seen.iter().position(|known| known == identity).unwrap_or_else(|| {
+                seen.push(*identity);
+                seen.len() - 1
+            }) as u32;
+        }
+    }
+
     pub fn effects(&self) -> impl Iterator<Item = Effect> {
         let atoms = |value: Value| value.of(&self.atoms).iter();
         let result = atoms(self.result.unwrap_or_default())

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
 use crate::Step;
 
 /// Longer traces leave out what happened inside calls.
@@ -31,9 +33,27 @@ impl Trace {
     }
 }
 
+/// Only its steps and its length can be observed, so its shape is not stored.
+impl Serialize for Trace {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        (self.length, self.steps()).serialize(out)
+    }
+}
+
+impl<'de> Deserialize<'de> for Trace {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        let (length, mut steps) = <(u32, Vec<Step>)>::deserialize(input)?;
+        let link = |before, step| Self { before, inner: None, step, length };
+        let last = steps.pop();
+        let before =
+            steps.into_iter().fold(None, |before, step| Some(Arc::new(link(before, Some(step)))));
+        Ok(link(before, last))
+    }
+}
+
 /// A trace within one function's analysis. It holds its own length, so that merging two values
 /// can keep the shorter without a lookup.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TraceId(u32);
 
 impl TraceId {

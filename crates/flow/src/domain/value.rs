@@ -2,6 +2,7 @@
 
 use std::hash::{Hash, Hasher};
 
+use serde::{Deserialize, Serialize};
 use sluice_ir::{Constant, InstructionId, Name, NamespaceId};
 use smallvec::SmallVec;
 
@@ -14,7 +15,7 @@ use crate::text::shape::Shape;
 
 const MAX_CONSTANTS: usize = 4;
 
-#[derive(Clone, Copy, Debug, Eq)]
+#[derive(Clone, Copy, Debug, Eq, Serialize, Deserialize)]
 pub enum Kind {
     /// Something unknown that holds no input.
     Opaque,
@@ -33,7 +34,7 @@ pub enum Kind {
     Instance(Func),
     /// An object made elsewhere, whose fields are in the facts.
     Shared(Allocation),
-    Namespace(NamespaceId),
+    Namespace(#[serde(with = "crate::memo::namespace")] NamespaceId),
     Library(Node),
     /// A boolean that proves something; an index into the tests.
     Test(u32),
@@ -96,20 +97,21 @@ impl Hash for Kind {
 }
 
 /// The place where input enters.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Origin {
     pub kind: SourceKind,
     pub function: Func,
+    /// From the start of the function.
     pub offset: u32,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Allocation {
     pub function: Func,
     pub key: u32,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Atom {
     pub kind: Kind,
     pub marks: Marks,
@@ -282,7 +284,7 @@ impl FromIterator<Atom> for Atoms {
 }
 
 /// A run of atoms in an arena: the analysis's own, or a summary's.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Value {
     start: u32,
     length: u32,

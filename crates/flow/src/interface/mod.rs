@@ -30,10 +30,12 @@ pub fn found(world: &World<'_>, is_called: &[bool]) -> Vec<Found> {
         let is_offered = offered[func.index()];
         // Whatever calls it is out of view, and an audit assumes the worst of that.
         let is_open = world.options.audit && !is_called[func.index()];
-        let has_roles = world.facts.get(Subject::Roles(func)).is_some_and(|it| !it.1.is_empty());
-        if let Some(summary) = world.summaries[func.index()].as_deref()
+        if world.has_sinks(func)
             && (is_offered || (is_open && offered::is_nameable(world, func)))
-            && !(world.link.is_test(func) || has_roles || world.link.convention(func).is_some())
+            && !world.link.is_test(func)
+            && world.settled_facts(Subject::Roles(func)).is_empty()
+            && world.link.convention(func).is_none()
+            && let Some(summary) = world.settled_summary(func)
         {
             Entry { world, func, summary, is_offered }.add_flaws(&mut found);
         }

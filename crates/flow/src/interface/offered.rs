@@ -12,7 +12,7 @@ use crate::link::{Cell, Func};
 /// For each function, whether outside code is meant to call it.
 pub fn offered(world: &World<'_>, is_called: &[bool]) -> Vec<bool> {
     let link = &world.link;
-    let interface = &link.program.interface;
+    let interface = &link.untracked_program().interface;
     let mut search = Search {
         world,
         offered: vec![false; link.function_count()],
@@ -68,12 +68,12 @@ struct Search<'a> {
 
 impl<'a> Search<'a> {
     fn exposure(&self, module: ModuleId) -> Exposure {
-        let exposure = &self.world.link.program.interface.exposure;
+        let exposure = &self.world.link.untracked_program().interface.exposure;
         exposure.get(module.index()).copied().unwrap_or_default()
     }
 
     fn facts(&self, subject: Subject) -> impl Iterator<Item = Kind> + use<'a> {
-        self.world.facts.get(subject).into_iter().flat_map(|it| it.1).map(|fact| fact.kind)
+        self.world.settled_facts(subject).iter().map(|fact| fact.kind)
     }
 
     fn add(&mut self, subject: Subject) {
@@ -85,7 +85,7 @@ impl<'a> Search<'a> {
     }
 
     fn modules(&self, namespace: NamespaceId) -> &'a [ModuleId] {
-        &self.world.link.program.links.namespaces[namespace.index()].modules
+        &self.world.link.untracked_program().links.namespaces[namespace.index()].modules
     }
 
     /// One export of a module, or all of them.
@@ -129,7 +129,7 @@ impl<'a> Search<'a> {
                 self.add(Subject::Fields(Owner::Static(func)));
                 self.add_methods(func, FunctionKind::Constructor);
                 self.add_methods(func, FunctionKind::StaticMethod);
-                if let Some(summary) = self.world.summaries[func.index()].as_deref() {
+                if let Some(summary) = self.world.settled_summary(func) {
                     self.add_result(summary, summary.result.unwrap_or_default(), true);
                 }
             }

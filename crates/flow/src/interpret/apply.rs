@@ -18,6 +18,7 @@ use crate::{Step, StepKind};
 
 /// One call's translation from the summary's terms to the caller's.
 struct Binding<'s> {
+    callee: Func,
     summary: &'s Summary,
     receiver: Value,
     parameters: Items,
@@ -36,7 +37,7 @@ impl Run<'_> {
         let (receiver, parameters) = self.bind(callee, arguments);
         self.publish_arguments(callee, receiver, &parameters);
         self.callees.push(callee);
-        let Some(summary) = self.world.summaries[callee.index()].as_deref() else {
+        let Some(summary) = self.summary(callee) else {
             return Value::OPAQUE;
         };
         let specialised = self.specialised(callee, summary, &parameters);
@@ -45,6 +46,7 @@ impl Run<'_> {
         self.apply(
             callee,
             &mut Binding {
+                callee,
                 summary,
                 receiver,
                 parameters,
@@ -378,7 +380,7 @@ impl Run<'_> {
                         Default::default()
                     };
                     imported.add(Atom {
-                        identity: digest((atom.identity, self.salt)),
+                        identity: digest((atom.identity, binding.callee, self.salt)),
                         trace,
                         ..atom
                     });
@@ -393,7 +395,8 @@ impl Run<'_> {
                     }
                     own.trace = self.memory.traces.extend(own.trace, inner, last);
                     if atom.marks.has(marks::ALTERED) {
-                        own.identity = digest((own.identity, atom.identity, self.salt));
+                        own.identity =
+                            digest((own.identity, atom.identity, binding.callee, self.salt));
                     }
                 }
                 imported.add(if self.follows(&own) {

@@ -73,10 +73,8 @@ impl Run<'_> {
     }
 
     /// Whether an anonymous callback, which may run at any later time, uses a variable that is assigned again.
-    fn may_see_later_value(&self, closure: Func) -> bool {
-        let Some(summary) = self.world.summaries[closure.index()]
-            .as_ref()
-            .filter(|summary| !summary.sinks.is_empty())
+    fn may_see_later_value(&mut self, closure: Func) -> bool {
+        let Some(summary) = self.summary(closure).filter(|summary| !summary.sinks.is_empty())
         else {
             return false;
         };

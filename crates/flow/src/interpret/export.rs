@@ -88,6 +88,7 @@ impl Run<'_> {
         }
         let proofs = std::mem::take(&mut self.state.proofs);
         export.summary.proofs = self.export_proofs(&mut export, &proofs);
+        export.summary.renumber();
         export.summary
     }
 

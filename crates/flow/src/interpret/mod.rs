@@ -37,12 +37,12 @@ mod variables;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
 use sluice_ir::{
     Callee, Constant, Function, FunctionId, InstructionId, Module, ModuleId, Name, Op, Operand,
     Span,
 };
 
-use crate::domain::digest;
 use crate::domain::location::{Key, Location};
 use crate::domain::marks;
 use crate::domain::memory::Memory;
@@ -50,8 +50,10 @@ use crate::domain::state::{State, Test};
 use crate::domain::summary::{DeferredCall, Needs, Summary};
 use crate::domain::trace::Trace;
 use crate::domain::value::{Atom, Atoms, Kind, Value};
-use crate::facts::{Fact, Facts, Subject, SubjectId};
+use crate::domain::{digest, long_digest};
+use crate::facts::{Fact, Facts, Subject, SubjectId, SubjectKey};
 use crate::link::{Func, Link};
+use crate::memo::{Keys, Summarised};
 use crate::model::{Entry, Models, Node, RuleId, SourceKind};
 use crate::{Certainty, Options, Site};
 
@@ -70,7 +72,32 @@ pub struct World<'a> {
     pub models: &'a Models,
     pub options: Options,
     pub facts: Facts,
-    pub summaries: Vec<Option<Box<Summary>>>,
+    pub summaries: Vec<Option<Summarised<'a>>>,
+    /// Set when runs are recorded.
+    pub keys: Option<Arc<Keys>>,
+}
+
+impl World<'_> {
+    /// For work after the runs; a run asks through [`Run::facts`].
+    pub fn settled_facts(&self, subject: Subject) -> &[Fact] {
+        self.facts.find(self.key(subject)).map_or(&[], |id| self.facts.get(id))
+    }
+
+    /// For work after the runs; a run asks through [`Run::summary`].
+    pub fn settled_summary(&self, func: Func) -> Option<&Summary> {
+        Some(self.summaries[func.index()].as_ref()?.get(self.keys.as_ref()))
+    }
+
+    /// Whether any of its inputs reaches a sink. This is known without decoding its summary.
+    pub fn has_sinks(&self, func: Func) -> bool {
+        self.summaries[func.index()].as_ref().is_some_and(|summary| summary.has_sinks)
+    }
+
+    pub fn key(&self, subject: Subject) -> SubjectKey {
+        SubjectKey(
+            self.keys.as_ref().map_or_else(|| long_digest(subject), |it| it.subject(subject)),
+        )
+    }
 }
 
 pub struct Analysed {
@@ -82,20 +109,23 @@ pub struct Analysed {
     pub cut_short: bool,
 }
 
-/// The facts that were asked for.
+/// The facts and summaries that were asked for.
 #[derive(Default)]
 pub struct Reads {
     pub known: Vec<SubjectId>,
     /// Subjects that nobody has asked or told about before.
-    pub new: Vec<Subject>,
+    pub new: Vec<SubjectKey>,
+    pub summaries: Vec<Func>,
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct Found {
     pub rule: RuleId,
     pub site: Site,
     pub reached: Option<Reached>,
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct Reached {
     pub source: SourceKind,
     pub literal: Option<Name>,
@@ -421,14 +451,22 @@ impl<'a> Run<'a> {
 
     /// Reads facts, and so runs again when they change.
     fn facts(&mut self, subject: Subject) -> &'a [Fact] {
-        let Some((id, facts)) = self.world.facts.get(subject) else {
-            self.reads.new.push(subject);
+        let key = self.world.key(subject);
+        let Some(id) = self.world.facts.find(key) else {
+            self.reads.new.push(key);
             return &[];
         };
         if !self.reads.known.iter().rev().take(8).any(|&known| known == id) {
             self.reads.known.push(id);
         }
-        facts
+        self.world.facts.get(id)
+    }
+
+    fn summary(&mut self, func: Func) -> Option<&'a Summary> {
+        if self.world.keys.is_some() {
+            self.reads.summaries.push(func);
+        }
+        self.world.settled_summary(func)
     }
 
     fn add_hints(&mut self, facts: &[Fact], flags: u64, out: &mut Atoms) {

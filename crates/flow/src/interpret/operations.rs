@@ -449,8 +449,7 @@ impl Run<'_> {
 
     /// Deployments override settings, so their values never prune a branch.
     fn setting(&mut self, key: Value, default: Value) -> Value {
-        let values =
-            self.likely_text(key).and_then(|key| self.link.program.settings.get(&Name::from(key)));
+        let values = self.likely_text(key).and_then(|key| self.link.setting(Name::from(key)));
         let Some(values) = values else {
             return self.memory.with(default, Atom::OPAQUE);
         };

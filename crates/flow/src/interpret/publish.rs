@@ -94,8 +94,7 @@ impl Run<'_> {
         let function = self.link.function(callee);
         let receiver = (function.class.is_none() && function.receiver.is_some())
             .then_some((RECEIVER, receiver));
-        let wanted =
-            self.world.summaries[callee.index()].as_ref().map_or(0, |summary| summary.needs.class);
+        let wanted = self.summary(callee).map_or(0, |summary| summary.needs.class);
         for (index, value) in (0..).zip(parameters.iter().copied()).chain(receiver) {
             let is_wanted = index == RECEIVER || wanted & parameter_bit(index) != 0;
             if is_wanted {
@@ -368,5 +367,5 @@ impl Run<'_> {
 fn portable(atom: Atom) -> Fact {
     let keeps_doubt = if atom.constant().is_some() { 0 } else { marks::UNSURE };
     let flags = atom.marks.flags & !(marks::HINT | marks::ATTACHED | marks::ASSUMED | keeps_doubt);
-    Fact { kind: atom.kind, marks: Marks { flags, ..atom.marks }, trace: None }
+    Fact { marks: Marks { flags, ..atom.marks }, ..Fact::new(atom.kind) }
 }

@@ -110,6 +110,7 @@ impl Run<'_> {
         let analysed = super::analyse_with(self.world, callee, specialisation);
         self.reads.known.extend(analysed.reads.known);
         self.reads.new.extend(analysed.reads.new);
+        self.reads.summaries.extend(analysed.reads.summaries);
         self.callees.extend(analysed.callees);
         self.sinks
             .found

@@ -31,7 +31,8 @@ impl Run<'_> {
             return Value::OPAQUE;
         }
         let trace = self.step(TraceId::NONE, StepKind::Source);
-        let kind = Kind::Source(Origin { kind, function: self.func, offset: self.span.start });
+        let offset = self.span.start.wrapping_sub(self.function.span.start);
+        let kind = Kind::Source(Origin { kind, function: self.func, offset });
         self.memory.one(Atom { kind, marks: Marks::NONE, identity, trace })
     }
 

@@ -70,7 +70,7 @@ impl Run<'_> {
             _ => None,
         });
         let mut found: SmallVec<[ModuleId; 2]> =
-            names.flat_map(|name| self.link.templates.find(&name, self.module_id)).collect();
+            names.flat_map(|name| self.link.templates_named(&name, self.module_id)).collect();
         found.sort_unstable();
         found.dedup();
         found.truncate(MAX_TEMPLATES);
@@ -80,7 +80,7 @@ impl Run<'_> {
     /// Merging whole objects would blur their fields, so this copies only what `template` reads.
     fn context_for(&mut self, template: Func, contexts: &[Value], arguments: &Arguments) -> Value {
         let context = self.new_map();
-        let places = self.world.summaries[template.index()].as_deref().map(|it| &it.locations[..]);
+        let places = self.summary(template).map(|it| &it.locations[..]);
         let places = places.unwrap_or_default();
         for (index, place) in places.iter().enumerate() {
             if let Place::Child(parent, key @ Key::Name(_)) = *place

@@ -155,11 +155,10 @@ impl Run<'_> {
             Value::EMPTY
         };
         let library = library.filter(|&node| node != Node::UNKNOWN || namespace.is_none());
-        let namespaces = &self.link.program.links.namespaces;
         // An import of one name: a library's own source, when it is in the project, yields to its model.
         if let Some(node) = library.filter(|&node| !self.models.names.entries(node).is_empty())
             && self.models.has_buffers
-            && namespace.is_none_or(|namespace| !namespaces[namespace.index()].values.is_empty())
+            && namespace.is_none_or(|namespace| !self.link.values_of(namespace).is_empty())
         {
             return self.library_name(node, Purpose::Read);
         }
@@ -177,21 +176,16 @@ impl Run<'_> {
 
     fn namespace_value(&mut self, namespace: NamespaceId) -> Value {
         let link = self.link;
-        let target = &link.program.links.namespaces[namespace.index()];
-        if !target.values.is_empty() {
-            return target.values.iter().fold(Value::EMPTY, |all, &(module, variable)| {
+        let values = link.values_of(namespace);
+        if !values.is_empty() {
+            return values.iter().fold(Value::EMPTY, |all, &(module, variable)| {
                 let value = self.load_cell(link.cell(module, variable));
                 self.memory.join(all, value)
             });
         }
-        let whole = match target.modules[..] {
-            [module] => self
-                .link
-                .module(module)
-                .export_value
-                .map(|variable| self.link.cell(module, variable)),
-            _ => None,
-        };
+        let whole = link
+            .sole_module(namespace)
+            .and_then(|module| Some(link.cell(module, link.module(module).export_value?)));
         let whole = whole.map_or(Value::EMPTY, |cell| self.load_cell(cell));
         self.memory.with(whole, Atom::new(Kind::Namespace(namespace)))
     }
@@ -205,7 +199,7 @@ impl Run<'_> {
                 return Some(cell);
             }
             // A package of many files has no re-exports, and looking through it would be slow.
-            let [module] = self.link.program.links.namespaces[namespace.index()].modules[..] else {
+            let Some(module) = self.link.sole_module(namespace) else {
                 continue;
             };
             for &import in &self.link.module(module).reexports {
@@ -219,17 +213,16 @@ impl Run<'_> {
     pub fn namespace_member(&mut self, namespace: NamespaceId, name: Name) -> Value {
         let exported =
             self.exported_cell(namespace, name).map_or(Value::EMPTY, |cell| self.load_cell(cell));
-        let members = &self.link.program.links.namespaces[namespace.index()];
-        match members.children.get(&name) {
-            Some(&child)
+        match self.link.child(namespace, name) {
+            Some(child)
                 if !self.any(exported, |atom| {
                     matches!(atom.kind, Kind::Function(_) | Kind::Shared(_))
                 }) =>
             {
                 self.namespace_value(child)
             }
-            _ => match members.modules[..] {
-                [module] if exported.is_empty() => self.reexported_value(module, name),
+            _ => match self.link.sole_module(namespace) {
+                Some(module) if exported.is_empty() => self.reexported_value(module, name),
                 _ => exported,
             },
         }

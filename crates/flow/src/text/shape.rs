@@ -1,5 +1,7 @@
 //! What the text of a string so far means for whatever is appended next.
 
+use serde::{Deserialize, Serialize};
+
 use crate::domain::marks;
 
 const SQL_VERBS: [&str; 14] = [
@@ -7,7 +9,7 @@ const SQL_VERBS: [&str; 14] = [
     "merge", "truncate", "exec", "pragma",
 ];
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Shape {
     url: Url,
     quote: Quote,
@@ -18,7 +20,7 @@ pub struct Shape {
 }
 
 /// How far the text has got, read as a URL.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 enum Url {
     #[default]
     Empty,
@@ -32,7 +34,7 @@ enum Url {
     Fixed,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 enum Quote {
     #[default]
     Outside,

@@ -21,10 +21,13 @@ impl<'a> Templates<'a> {
         Self { paths: &program.paths, named }
     }
 
+    pub fn all(&self) -> impl Iterator<Item = (&'a str, &[(ModuleId, bool)])> {
+        self.named.iter().map(|(&name, modules)| (name, modules.as_slice()))
+    }
+
     /// The best matches for `name`: those whose usual name it is, and of them the nearest.
     pub fn find(&self, name: &str, from: ModuleId) -> impl Iterator<Item = ModuleId> + use<'_, 'a> {
-        let named = self.named.get(name.trim_start_matches(['.', '/']));
-        let named = named.map_or(&[][..], Vec::as_slice);
+        let named = self.named.get(name).map_or(&[][..], Vec::as_slice);
         let rank = move |&(module, is_usual): &(ModuleId, bool)| {
             let [own, other] = [from, module].map(|id| self.paths[id.index()].split('/'));
             let shared = own.zip(other).take_while(|(one, other)| one == other).count();

@@ -1,5 +1,8 @@
 //! Tables that number the whole program's functions and variables and find them by name.
 
+mod questions;
+mod templates;
+
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use sluice_ir::{
@@ -8,9 +11,11 @@ use sluice_ir::{
 };
 use smallvec::SmallVec;
 
+pub use questions::Question;
+use templates::Templates;
+
 use crate::Site;
 use crate::model::{Convention, HandlerId, Models, Node};
-use crate::templates::Templates;
 
 /// Models name a project's own function as this, its file's path without extension, and its symbol.
 const PROJECT_PREFIX: &str = "project:";
@@ -19,10 +24,12 @@ const PROJECT_PREFIX: &str = "project:";
 pub const LISTENER_PREFIX: &str = "on ";
 
 index_type!(
+    @without_serde
     /// A function or class of any module.
     pub Func
 );
 index_type!(
+    @without_serde
     /// A variable of any module.
     pub Cell
 );
@@ -34,8 +41,10 @@ pub enum Member {
 }
 
 pub struct Link<'a> {
-    pub program: &'a Program,
-    pub templates: Templates<'a>,
+    program: &'a Program,
+    /// Runs are recorded, with the questions that they ask.
+    is_tracked: bool,
+    templates: Templates<'a>,
     /// The number of each module's first function and first variable.
     starts: Vec<(u32, u32)>,
     function_modules: Vec<ModuleId>,
@@ -59,13 +68,14 @@ pub struct Link<'a> {
 }
 
 impl<'a> Link<'a> {
-    pub fn new(program: &'a Program, models: &Models) -> Self {
+    pub fn new(program: &'a Program, models: &Models, is_tracked: bool) -> Self {
         let library = |names: Name| {
             names.split('|').find_map(|name| models.names.find(name)).unwrap_or(Node::UNKNOWN)
         };
         let with_paths = program.modules.par_iter().zip(&program.paths);
         let mut link = Self {
             program,
+            is_tracked: false,
             templates: Templates::new(program),
             starts: Vec::new(),
             function_modules: Vec::new(),
@@ -103,7 +113,7 @@ impl<'a> Link<'a> {
                 }
             }
         }
-        link
+        Self { is_tracked, ..link }
     }
 
     fn add_module(&mut self, id: ModuleId, module: &Module) {
@@ -187,8 +197,20 @@ impl<'a> Link<'a> {
         }
     }
 
+    /// For work outside of any run.
+    pub fn untracked_program(&self) -> &'a Program {
+        self.program
+    }
+
+    /// Notes that what is read next depends on the module of `func`, and gives that module.
+    fn ask_about(&self, func: Func) -> ModuleId {
+        let module = self.function_modules[func.index()];
+        self.ask(Question::Module(module));
+        module
+    }
+
     pub fn is_test(&self, func: Func) -> bool {
-        self.program.is_test[self.function_modules[func.index()].index()]
+        self.program.is_test[self.ask_about(func).index()]
     }
 
     pub fn function_count(&self) -> usize {
@@ -196,6 +218,7 @@ impl<'a> Link<'a> {
     }
 
     pub fn module(&self, id: ModuleId) -> &'a Module {
+        self.ask(Question::Module(id));
         &self.program.modules[id.index()]
     }
 
@@ -265,13 +288,12 @@ impl<'a> Link<'a> {
     pub fn is_stable(&self, cell: Cell) -> bool {
         let variable = self.variable(cell);
         variable.writes <= 1
-            && (variable.sealed
-                || !self.is_global(cell)
-                || !self.assigned_fields.contains(&variable.name))
+            && (variable.sealed || !self.is_global(cell) || !self.is_assigned(variable.name))
     }
 
     /// The export of that name; of several, the one nearest to the asking module.
     pub fn export(&self, namespace: NamespaceId, name: Name, from: ModuleId) -> Option<Cell> {
+        self.ask(Question::Member(namespace, name));
         let path = |module: ModuleId| self.program.paths[module.index()].bytes();
         let shared_prefix = |cell: &Cell| {
             path(self.module_of(*cell))
@@ -285,7 +307,39 @@ impl<'a> Link<'a> {
         }
     }
 
+    pub fn child(&self, namespace: NamespaceId, name: Name) -> Option<NamespaceId> {
+        self.ask(Question::Member(namespace, name));
+        self.program.links.namespaces[namespace.index()].children.get(&name).copied()
+    }
+
+    pub fn sole_module(&self, namespace: NamespaceId) -> Option<ModuleId> {
+        self.ask(Question::Namespace(namespace));
+        self.program.links.namespaces[namespace.index()].sole_module()
+    }
+
+    /// The variables that it stands for.
+    pub fn values_of(&self, namespace: NamespaceId) -> &'a [(ModuleId, VariableId)] {
+        self.ask(Question::Namespace(namespace));
+        &self.program.links.namespaces[namespace.index()].values
+    }
+
+    pub fn setting(&self, key: Name) -> Option<&'a [Name]> {
+        self.ask(Question::Name(key));
+        self.program.settings.get(&key).map(Vec::as_slice)
+    }
+
+    pub fn templates_named(
+        &self,
+        name: &str,
+        from: ModuleId,
+    ) -> impl Iterator<Item = ModuleId> + use<'_, 'a> {
+        let name = name.trim_start_matches(['.', '/']);
+        self.ask(Question::Name(name.into()));
+        self.templates.find(name, from)
+    }
+
     pub fn members(&self, class: Func, name: Name) -> &[Member] {
+        self.ask_about(class);
         self.members.get(&(class, name)).map_or(&[], |members| members)
     }
 
@@ -304,12 +358,16 @@ impl<'a> Link<'a> {
     }
 
     pub fn may_be_project_method(&self, name: Name) -> bool {
+        self.ask(Question::Name(name));
         self.function_names.contains(&name)
     }
 
     /// How the project, or else a library, may have declared a method that is called as `name`.
     pub fn other_spellings(&self, name: Name) -> impl Iterator<Item = Name> + use<> {
         let lower = name.to_ascii_lowercase();
+        if self.is_tracked {
+            self.ask(Question::Name(lower.as_str().into()));
+        }
         let declared = self.spellings.get(&lower).copied();
         let camel = name
             .starts_with(|first: char| first.is_ascii_uppercase())
@@ -318,23 +376,28 @@ impl<'a> Link<'a> {
     }
 
     pub fn methods_named(&self, name: Name) -> &[Func] {
+        self.ask(Question::Methods(name));
         self.methods.get(&name).map_or(&[], |methods| methods)
     }
 
     pub fn is_assigned(&self, field: Name) -> bool {
+        self.ask(Question::Name(field));
         self.assigned_fields.contains(&field) || field.starts_with(LISTENER_PREFIX)
     }
 
     pub fn has_setter(&self, name: Name) -> bool {
+        self.ask(Question::Name(name));
         self.setters.contains(&name)
     }
 
     pub fn convention(&self, func: Func) -> Option<HandlerId> {
+        self.ask_about(func);
         self.conventions[func.index()]
     }
 
     /// The model that the project's settings give to one of its own functions.
     pub fn model(&self, func: Func) -> Option<Node> {
+        self.ask_about(func);
         self.modelled.get(&func).copied()
     }
 
@@ -343,6 +406,7 @@ impl<'a> Link<'a> {
         module: ModuleId,
         import: sluice_ir::ImportId,
     ) -> (Option<NamespaceId>, Option<Node>) {
+        self.ask(Question::Module(module));
         (
             self.program.links.imports[module.index()][import.index()].namespace,
             self.libraries[module.index()][import.index()],
