@@ -336,7 +336,8 @@ impl Run<'_> {
 
     /// One field of a tainted value.
     pub fn part(&self, mut atom: Atom, key: Key) -> Atom {
-        if matches!(key, Key::Element | Key::Index(_))
+        let is_item = key == Key::Any && !self.module.semantics.iterates_keys;
+        if (is_item || matches!(key, Key::Element | Key::Index(_)))
             && let Some(marks) = self.state.proofs.about(self.identity_of_each(&atom))
         {
             atom.marks = atom.marks.then(marks.checks());

@@ -183,7 +183,9 @@ impl Run<'_> {
             self.likely_text(other).filter(|text| text.len() == 1).map_or(0, marks::lacking_text);
         let characters =
             self.memory.filter(value, |atom| lacking != 0 && atom.marks.has(marks::ELEMENT));
-        self.proofs_about(characters, Marks::of(lacking))
+        let mut proofs = self.proofs_about(characters, Marks::of(lacking));
+        proofs.add_all(&self.proofs_about(value, self.differing_from(other)));
+        proofs
     }
 
     fn equals_constant(&mut self, value: Value, constant: Constant) -> Option<Value> {
@@ -256,7 +258,8 @@ impl Run<'_> {
             return test;
         }
         if let Some(sought) = self.likely_text(item).filter(|_| !self.is_collection(container)) {
-            return self.check(container, Marks::NONE, Marks::of(marks::lacking_text(sought)));
+            let lacking = Marks::of(marks::lacking_text(sought)).then(self.lacking_part(sought));
+            return self.check(container, Marks::NONE, lacking);
         }
         if !self.any(item, Atom::is_taint) {
             return Value::OPAQUE;
@@ -270,7 +273,8 @@ impl Run<'_> {
         let allowed =
             if is_host || !self.has_source(container) { self.models.harmless } else { Marks::NONE };
         let allowed = allowed.then(Marks::of(self.lacking_in(container)));
-        self.check(item, allowed, Marks::of(if is_character { listed } else { 0 }))
+        let unlisted = self.unlisted_in(container);
+        self.check(item, allowed, unlisted.then(Marks::of(if is_character { listed } else { 0 })))
     }
 
     /// An entry of a table without input is there only for the table's own keys.
@@ -310,7 +314,7 @@ impl Run<'_> {
                 )
             }
         };
-        self.check(text, Marks::of(if_true), Marks::of(if_false))
+        self.check(text, Marks::of(if_true), Marks::of(if_false).then(self.lacking_start(prefix)))
     }
 
     pub fn ends_with(&mut self, text: Value, suffix: Value) -> Value {
@@ -347,6 +351,7 @@ impl Run<'_> {
         if text.is_empty() {
             return Value::OPAQUE;
         }
+        let unmatched = self.unmatched_by(pattern);
         let pattern = match self.likely_constant(pattern) {
             Some(Constant::Text(source) | Constant::Pattern { source, .. }) => {
                 Pattern::analyse(&source)
@@ -356,7 +361,7 @@ impl Run<'_> {
         let (passed, failed) = pattern.outcomes(extent);
         let test = Test::proving(
             self.proofs_about(text, Marks::of(passed)),
-            self.proofs_about(text, Marks::of(failed)),
+            self.proofs_about(text, Marks::of(failed).then(unmatched)),
         );
         let groups = self.derive(&[text]);
         let groups =

@@ -24,6 +24,7 @@ mod operations;
 mod optionals;
 mod pointers;
 mod publish;
+mod reserved;
 mod sinks;
 mod specialise;
 mod stores;

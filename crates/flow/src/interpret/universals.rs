@@ -66,7 +66,8 @@ impl Run<'_> {
         };
         let identity = digest((self.salt, at));
         self.universals.partial.insert(identity, (at, text));
-        let proof = Proof { identity, input: None, marks: Marks::of(lacking) };
+        let marks = Marks::of(lacking).then(self.unlisted_in(collection));
+        let proof = Proof { identity, input: None, marks };
         Some(self.test_value(Test::proving(Proofs::default(), Proofs(vec![proof]))))
     }
 

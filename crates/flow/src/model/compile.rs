@@ -22,12 +22,14 @@ type Checked<T> = Result<T, String>;
 struct Compiler<'a> {
     rules: &'a [RuleSpec],
     models: Models,
+    /// Every rule's reserved names, with their bits.
+    reserved: Vec<(RuleId, &'a str, u64)>,
 }
 
 impl Models {
     /// The models of one language. Only the first 64 rules may have sources.
     pub fn compile(rules: &[RuleSpec], files: &[ModelFile]) -> Result<Self, ModelError> {
-        let mut compiler = Compiler { rules, models: Self::default() };
+        let mut compiler = Compiler { rules, models: Self::default(), reserved: Vec::new() };
         let about = |name: &str| {
             let name = name.to_owned();
             move |problem| ModelError { name, problem }
@@ -88,13 +90,14 @@ impl Models {
     }
 }
 
-impl Compiler<'_> {
-    fn add_rule(&mut self, id: RuleId, rule: &RuleSpec) -> Checked<()> {
+impl<'a> Compiler<'a> {
+    fn add_rule(&mut self, id: RuleId, rule: &'a RuleSpec) -> Checked<()> {
         if !rule.sources.is_empty() && id.bit() == 0 {
             return Err("only the first 64 rules may have sources".into());
         }
+        let safe = self.reserve_names(id, rule)?;
         if !rule.sources.contains(&SourceKind::Predictable) {
-            self.models.harmless.safe |= id.bit();
+            self.models.harmless.safe |= safe;
         }
         let choices = |lists: &[String]| -> Checked<Vec<u64>> {
             lists.iter().map(|marks| flags(marks.split_whitespace())).collect()
@@ -103,12 +106,28 @@ impl Compiler<'_> {
             sources: rule.sources.clone(),
             safe_when: choices(&rule.safe_when)?,
             library_when: choices(&rule.library_when)?,
+            safe,
             sink_names: rule.sink_names.as_ref().map(LazyPattern::new),
             compared_names: rule.compared_names.as_ref().map(LazyPattern::new),
             takes_literals: rule.sources == [SourceKind::Literal],
             report_at_source: rule.report_at_source,
         });
         Ok(())
+    }
+
+    /// The first reserved name has the rule's own bit, and the others take bits that no rule has.
+    fn reserve_names(&mut self, id: RuleId, rule: &'a RuleSpec) -> Checked<u64> {
+        let mut safe = id.bit();
+        for (index, names) in rule.reserved_names.iter().enumerate() {
+            let has_no_sources =
+                |at: usize| self.rules.get(at).is_none_or(|it| it.sources.is_empty());
+            let mut spare = (0..64).rev().filter(|&at| has_no_sources(at)).map(|at| 1 << at);
+            let spare = spare.find(|&bit| self.reserved.iter().all(|known| known.2 != bit));
+            let bit = if index == 0 { safe } else { spare.ok_or("too many reserved names")? };
+            self.reserved.extend(names.split('|').map(|name| (id, name, bit)));
+            safe |= bit;
+        }
+        Ok(safe)
     }
 
     /// Sees what the sinks of this language need of the analysis.
@@ -122,6 +141,11 @@ impl Compiler<'_> {
             }
             if let Some(Ok(rule)) = overflows.or(model.sink.as_ref()).map(|rule| self.rule(rule)) {
                 self.models.follows_local_input |= self.rules[rule.index()].any_supplier;
+                for &(_, name, bit) in self.reserved.iter().filter(|known| known.0 == rule) {
+                    if self.models.reserved.iter().all(|known| known.0 != name) {
+                        self.models.reserved.push((name.into(), bit));
+                    }
+                }
             }
         }
     }
@@ -327,8 +351,10 @@ impl Compiler<'_> {
                 Ok(self.models.harmless.safe)
             } else if rule == "text" {
                 Ok(self.models.number.safe)
+            } else if let Some(known) = self.reserved.iter().find(|known| known.1 == rule) {
+                Ok(known.2)
             } else {
-                self.rule(rule).map(RuleId::bit)
+                self.rule(rule).map(|rule| self.models.rule(rule).safe)
             }
         };
         let safe = sanitizes.iter().try_fold(0, |all, rule| bits(rule).map(|bits| all | bits))?;

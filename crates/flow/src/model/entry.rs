@@ -115,6 +115,8 @@ pub struct Rule {
     pub sources: Vec<SourceKind>,
     pub safe_when: Vec<u64>,
     pub library_when: Vec<u64>,
+    /// The bits that safe text has: the rule's own, or one for each reserved name.
+    pub safe: u64,
     pub sink_names: Option<LazyPattern>,
     pub compared_names: Option<LazyPattern>,
     pub takes_literals: bool,

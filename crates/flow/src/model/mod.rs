@@ -44,6 +44,8 @@ pub struct Models {
     pub(crate) harmless: Marks,
     /// The same, less the rules that a number can break as the length of a copy.
     pub(crate) number: Marks,
+    /// The reserved names of this language's sinks, each with the bit of text that differs from it.
+    pub(crate) reserved: Vec<(String, u64)>,
     pub(crate) has_buffers: bool,
     /// A sink's rule counts local input even without an audit.
     pub(crate) follows_local_input: bool,
@@ -78,7 +80,7 @@ impl Models {
 
     /// Whether text with these marks cannot break the rule.
     pub(crate) fn is_safe(&self, rule: RuleId, marks: Marks) -> bool {
-        marks.is_safe_for(rule)
+        (marks.is_safe_for(rule) && !marks.safe & self.rule(rule).safe == 0)
             || marks.has(marks::EXTENSION | marks::KNOWN_EXTENSION)
             || self.rule(rule).safe_when.iter().any(|&flags| marks.has(flags))
     }

@@ -302,6 +302,8 @@ pub struct RuleSpec {
     pub safe_when: Vec<String>,
     /// Library input counts without an audit if it has every mark of any one of these lists.
     pub library_when: Vec<String>,
+    /// Only these names break the rule, so text that differs from each is safe. `a|b` is either.
+    pub reserved_names: Vec<String>,
     /// Storing a value under a name that this pattern finds, or returning it from a function
     /// of such a name, is a sink too.
     pub sink_names: Option<String>,

@@ -1,7 +1,7 @@
 //! Calls, and the library calls that stand for syntax.
 
 use oxc_ast::ast::{self, CallExpression, Expression, NewExpression, TaggedTemplateExpression};
-use sluice_ir::{Argument, BinaryOp, Callee, Item, Op, Operand, Span};
+use sluice_ir::{Argument, Callee, Item, Op, Operand, Span};
 
 use super::expressions::{literal_part, text_of};
 use super::{Lowerer, commonjs};
@@ -24,7 +24,9 @@ impl<'a> Lowerer<'a> {
         }
         if let Some((object, key)) = borrowed_own_test(call) {
             let (object, key) = (self.expression(object), self.expression(key));
-            return self.emit(Op::Binary(BinaryOp::In, key, object), span);
+            let receiver = self.emit(Op::Free("Object".into()), span);
+            let callee = Callee::Method { receiver, name: "hasOwn".into() };
+            return self.builder.call(callee, &[object, key], span);
         }
         let callee = self.callee(&call.callee);
         let arguments = self.arguments(&call.arguments);

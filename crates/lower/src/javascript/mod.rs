@@ -16,8 +16,10 @@ mod modules;
 mod nesting;
 mod pages;
 mod parse;
+mod pollution;
 mod recovery;
 mod resolve;
+mod rewriting;
 mod statements;
 #[cfg(test)]
 mod tests;
@@ -35,12 +37,12 @@ pub use resolve::resolve;
 
 use self::pages::Page;
 use crate::builder::Builder;
-use crate::{Lowered, Refusal};
+use crate::{Lowered, Refusal, SyntaxError};
 
 pub fn lower(path: &str, text: &str) -> Result<Lowered, Refusal> {
     let (builder, errors) =
         parse::parse(path, text, |program| Lowerer::program(program, path, text, None))?;
-    Lowered::new(builder, errors)
+    finish(builder, errors)
 }
 
 /// Lowers the translation of the template, page or component at `path`.
@@ -49,7 +51,13 @@ pub fn lower_page(path: &str, is_typescript: bool, text: &str) -> Result<Lowered
     let (builder, errors) = parse::parse(dialect, text, |program| {
         Lowerer::program(program, path, text, Some(Page::at(path)))
     })?;
-    Lowered::new(builder, errors)
+    finish(builder, errors)
+}
+
+fn finish(builder: Builder, errors: Vec<SyntaxError>) -> Result<Lowered, Refusal> {
+    let mut lowered = Lowered::new(builder, errors)?;
+    pollution::mark_selecting_keys(&mut lowered.module);
+    Ok(lowered)
 }
 
 struct Lowerer<'a> {

@@ -1,0 +1,230 @@
+//! Where the objects of one module come from, regardless of order and of caller.
+
+use std::collections::hash_map::Entry::Vacant;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use sluice_ir::{
+    Argument, Callee, Entry, Exit, Function, FunctionId, Module, Name, Op, Operand, VariableId,
+};
+use smallvec::SmallVec;
+
+use crate::javascript::expressions::text_of;
+
+/// A name that more functions than this have says nothing of which is called.
+const MAX_NAMESAKES: usize = 3;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Node {
+    Result(FunctionId, usize),
+    Variable(VariableId),
+    Returned(FunctionId),
+    /// Every field of that name.
+    Field(Name),
+}
+
+impl Node {
+    pub fn of(function: FunctionId, operand: Operand) -> Option<Self> {
+        let Operand::Result(id) = operand else { return None };
+        Some(Self::Result(function, id.index()))
+    }
+}
+
+/// A call, with `f.call(receiver, ...)` read as a call of `f`.
+pub struct Call {
+    pub name: Name,
+    /// The name of the receiver, as in `Object.assign`.
+    pub owner: Name,
+    pub receiver: Operand,
+    pub arguments: SmallVec<[Operand; 4]>,
+}
+
+impl Call {
+    pub fn of(module: &Module, function: &Function, op: &Op) -> Option<Self> {
+        let Op::Call(callee, arguments) = op else { return None };
+        let mut arguments: SmallVec<[Operand; 4]> = (arguments.iter())
+            .map_while(|it| if let Argument::Positional(it) = it { Some(*it) } else { None })
+            .collect();
+        let named = |operand| name_of(module, function, operand);
+        let (name, receiver) = match *callee {
+            Callee::Method { receiver, name } if name == "call" && !arguments.is_empty() => {
+                (named(receiver), arguments.remove(0))
+            }
+            Callee::Method { receiver, name } => (name, receiver),
+            Callee::Value(callee) | Callee::New(callee) => (named(callee), Operand::Unknown),
+            _ => return None,
+        };
+        Some(Self { name, owner: named(receiver), receiver, arguments })
+    }
+}
+
+pub fn definition(function: &Function, operand: Operand) -> Option<&Op> {
+    let Operand::Result(id) = operand else { return None };
+    Some(&function.instructions[id.index()].op)
+}
+
+fn name_of(module: &Module, function: &Function, operand: Operand) -> Name {
+    match definition(function, operand) {
+        Some(&Op::Read(variable)) => module.variable(variable).name,
+        Some(&Op::Free(name)) => name,
+        Some(&Op::Field { key, .. }) => text_of(key).unwrap_or_default(),
+        _ => Name::default(),
+    }
+}
+
+pub struct Graph<'m> {
+    pub module: &'m Module,
+    /// What is assigned to each variable and field, and what each function or call gives.
+    sources: FxHashMap<Node, SmallVec<[Node; 2]>>,
+    functions: FxHashMap<Name, SmallVec<[FunctionId; 1]>>,
+}
+
+impl<'m> Graph<'m> {
+    pub fn new(module: &'m Module) -> Self {
+        let mut graph = Self { module, sources: Default::default(), functions: Default::default() };
+        for (id, function) in graph.each_function() {
+            graph.name(function.name, id);
+            for instruction in &function.instructions {
+                let (name, value) = match instruction.op {
+                    Op::Write(variable, value) => (module.variable(variable).name, value),
+                    Op::SetField { key, value, .. } => (text_of(key).unwrap_or_default(), value),
+                    _ => continue,
+                };
+                if let Some(&Op::Function(named)) = definition(function, value) {
+                    graph.name(name, named);
+                }
+            }
+        }
+        for (id, function) in graph.each_function() {
+            for (index, instruction) in function.instructions.iter().enumerate() {
+                graph.add_instruction(id, index, &instruction.op);
+            }
+            for block in &function.blocks {
+                if let Exit::Return(value, _) = block.exit {
+                    graph.add(Node::Returned(id), Node::of(id, value));
+                }
+            }
+        }
+        graph
+    }
+
+    pub fn each_function(&self) -> impl Iterator<Item = (FunctionId, &'m Function)> + use<'m> {
+        self.module.functions.iter().enumerate().map(|(index, it)| (FunctionId::new(index), it))
+    }
+
+    fn name(&mut self, name: Name, function: FunctionId) {
+        let known = self.functions.entry(name).or_default();
+        if !name.is_empty() && known.len() <= MAX_NAMESAKES && !known.contains(&function) {
+            known.push(function);
+        }
+    }
+
+    fn add(&mut self, node: Node, source: Option<Node>) {
+        if let Some(source) = source {
+            self.sources.entry(node).or_default().push(source);
+        }
+    }
+
+    /// The module's functions that a call may mean, by their name.
+    pub fn targets(&self, call: &Call) -> SmallVec<[FunctionId; 1]> {
+        let is_built_in = matches!(call.owner.as_str(), "Object" | "Reflect");
+        let known = self.functions.get(&call.name);
+        known.filter(|it| it.len() <= MAX_NAMESAKES && !is_built_in).cloned().unwrap_or_default()
+    }
+
+    fn add_instruction(&mut self, id: FunctionId, index: usize, op: &Op) {
+        let (module, here) = (self.module, Node::Result(id, index));
+        match *op {
+            Op::Write(variable, value) => self.add(Node::Variable(variable), Node::of(id, value)),
+            Op::SetField { key, value, .. } if let Some(name) = text_of(key) => {
+                self.add(Node::Field(name), Node::of(id, value))
+            }
+            Op::Map(ref entries) => {
+                for entry in entries {
+                    if let Entry::Pair(key, value) = *entry
+                        && let Some(name) = text_of(key)
+                    {
+                        self.add(Node::Field(name), Node::of(id, value));
+                    }
+                }
+            }
+            _ => {}
+        }
+        let Some(call) = Call::of(module, module.function(id), op) else { return };
+        let parameters = |target| {
+            module.function(target).parameters.iter().map(|it| Node::Variable(it.variable))
+        };
+        for target in self.targets(&call) {
+            self.add(here, Some(Node::Returned(target)));
+            for (parameter, &argument) in parameters(target).zip(&call.arguments) {
+                self.add(parameter, Node::of(id, argument));
+            }
+        }
+        if let Some((step, start)) = self.folding(id, &call) {
+            let sources = [Some(Node::Returned(step)), Node::of(id, start)];
+            for node in parameters(step).take(1).chain([here]) {
+                sources.into_iter().for_each(|source| self.add(node, source));
+            }
+        }
+    }
+
+    /// The function and the first value of a `reduce`.
+    fn folding(&self, id: FunctionId, call: &Call) -> Option<(FunctionId, Operand)> {
+        let (&[.., step, start], "reduce" | "reduceRight") =
+            (&call.arguments[..], call.name.as_str())
+        else {
+            return None;
+        };
+        let function = self.module.function(id);
+        match *definition(function, step)? {
+            Op::Function(step) => Some((step, start)),
+            _ => {
+                Some((*self.functions.get(&name_of(self.module, function, step))?.first()?, start))
+            }
+        }
+    }
+
+    pub fn op(&self, node: Node) -> Option<&'m Op> {
+        let Node::Result(id, index) = node else { return None };
+        Some(&self.module.function(id).instructions[index].op)
+    }
+
+    /// The nodes whose object `node` may be.
+    pub fn sources(&self, node: Node) -> SmallVec<[Node; 2]> {
+        match (node, self.op(node)) {
+            (_, Some(&Op::Read(variable))) => [Node::Variable(variable)].into_iter().collect(),
+            (Node::Result(id, _), Some(&(Op::Outcome { value, .. } | Op::Typed { value, .. }))) => {
+                Node::of(id, value).into_iter().collect()
+            }
+            (Node::Result(id, _), Some(&Op::Either(one, other))) => {
+                [one, other].into_iter().filter_map(|it| Node::of(id, it)).collect()
+            }
+            _ => self.sources.get(&node).cloned().unwrap_or_default(),
+        }
+    }
+
+    /// All that the objects may come from, each with the label of the first that may.
+    pub fn label_sources<T: Copy>(&self, objects: Vec<(Node, T)>) -> FxHashMap<Node, T> {
+        let mut labels = FxHashMap::default();
+        for (object, label) in objects {
+            let mut pending = vec![object];
+            while let Some(node) = pending.pop() {
+                if let Vacant(entry) = labels.entry(node) {
+                    entry.insert(label);
+                    pending.extend(self.sources(node));
+                }
+            }
+        }
+        labels
+    }
+
+    /// `starts` and all that they may come from, up to `limit` nodes.
+    pub fn behind(&self, mut starts: Vec<Node>, limit: usize) -> FxHashSet<Node> {
+        let mut seen = FxHashSet::default();
+        while let Some(node) = starts.pop().filter(|_| seen.len() < limit) {
+            if seen.insert(node) && self.sources.get(&node).is_none_or(|it| it.len() < limit) {
+                starts.extend(self.sources(node));
+            }
+        }
+        seen
+    }
+}
