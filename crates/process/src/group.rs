@@ -42,14 +42,20 @@ pub fn end_children_on_interrupt() -> io::Result<()> {
         let mut signals = signal_hook::iterator::Signals::new([SIGHUP, SIGINT, SIGTERM])?;
         std::thread::spawn(move || {
             let Some(signal) = signals.forever().next() else { return };
-            // The lock is kept to the end, so no killed child is ever recorded as having failed.
-            let running = running();
-            running.iter().copied().for_each(kill);
-            crate::scratch::remove_all();
+            abandon_children();
             let _ = signal_hook::low_level::emulate_default_handler(signal);
         });
     }
     Ok(())
+}
+
+/// Ends running children and removes scratch directories, for a process that is about to exit.
+pub fn abandon_children() {
+    let running = running();
+    running.iter().copied().for_each(kill);
+    crate::scratch::remove_all();
+    // The lock is kept to the end, so no child starts and no killed one is recorded as failed.
+    std::mem::forget(running);
 }
 
 fn running() -> MutexGuard<'static, Vec<u32>> {

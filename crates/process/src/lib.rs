@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 use wait4::Wait4;
 
 use crate::group::Group;
-pub use crate::group::end_children_on_interrupt;
+pub use crate::group::{abandon_children, end_children_on_interrupt};
 pub use crate::sandbox::Sandbox;
 pub use crate::scratch::Scratch;
 

@@ -36,7 +36,6 @@ impl Drop for Scratch {
 }
 
 /// The process is about to end, so there is nobody to tell of a failure.
-#[cfg(unix)]
 pub(crate) fn remove_all() {
     for path in live().iter() {
         let _ = std::fs::remove_dir_all(path);
