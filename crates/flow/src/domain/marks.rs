@@ -6,13 +6,38 @@ use crate::model::RuleId;
 
 /// Text whose absence a check can prove, by the name that rules use after `no:`.
 const HAZARDS: [&str; 23] = [
-    "<", ">", "\"", "'", "`", "\\", "/", ";", "|", "&", "$", "(", ")", "{", "*", "%", ":", "=",
-    "@", ".", "..", "space", "newline",
+    "<",
+    ">",
+    "\"",
+    "'",
+    "`",
+    "\\",
+    "/",
+    ";",
+    "|",
+    "&",
+    "$",
+    "(",
+    ")",
+    "leading-slash-backslash",
+    "*",
+    "%",
+    ":",
+    "=",
+    "leading-dash",
+    ".",
+    "..",
+    "space",
+    "newline",
 ];
 /// The character of each hazard; `..` is ruled out with the dot.
-pub const HAZARD_CHARACTERS: &str = "<>\"'`\\/;|&$(){*%:=@. \n";
+pub const HAZARD_CHARACTERS: &str = "<>\"'`\\/;|&$()*%:=-. \n";
 
-const NO_DOT_DOT: u64 = 1 << 20;
+/// A browser reads `/\` as it does `//`.
+pub const NO_LEADING_SLASH_BACKSLASH: u64 = 1 << 13;
+/// A program cannot take it for an option.
+pub const NO_LEADING_DASH: u64 = 1 << 18;
+pub const NO_DOT_DOT: u64 = 1 << 20;
 /// Only the start of the path, so that equality with it is a prefix test.
 pub const LEADING_PART: u64 = 1 << 45;
 /// Of a proof: it is about each element, not the whole.
@@ -71,6 +96,8 @@ pub const UNSURE: u64 = 1 << 51;
 pub const CUT: u64 = 1 << 53;
 const POSITION: u64 = IN_ELEMENT_TEXT
     | SUFFIXED
+    | NO_LEADING_DASH
+    | NO_LEADING_SLASH_BACKSLASH
     | NO_LEADING_SLASH
     | NO_LEADING_DOUBLE_SLASH
     | LEADING_SLASH
@@ -82,14 +109,15 @@ const POSITION: u64 = IN_ELEMENT_TEXT
 /// Went through a call that has no model.
 pub const FOREIGN: u64 = 1 << 54;
 /// Made safe by quotes of its own, which any quotes around it undo.
-const QUOTED: u64 = 1 << 55;
+pub const QUOTED: u64 = 1 << 55;
 /// A declared class: the value may be of any subclass.
 pub const DECLARED: u64 = 1 << 52;
 
 /// The marks that describe the characters of the text, and so carry over to an equal text.
 pub const CONTENT: u64 = ((1 << 27) - 1) & !IN_ELEMENT_TEXT;
 
-const NAMED: [(&str, u64); 19] = [
+const NAMED: [(&str, u64); 20] = [
+    ("cut", CUT),
     ("extension", EXTENSION),
     ("known-extension", KNOWN_EXTENSION),
     ("suffixed", SUFFIXED),
@@ -166,6 +194,9 @@ impl Marks {
         if later.has(CUT) {
             kept.flags &= !POSITION;
         }
+        if later.has(BUILT | PREFIXED) {
+            kept.flags &= !NORMALISED;
+        }
         if kept.has(QUOTED) {
             let is_undone = later.flags & (IN_SINGLE_QUOTES | IN_DOUBLE_QUOTES) != 0;
             kept.safe = if is_undone { 0 } else { kept.safe };
@@ -238,6 +269,7 @@ pub fn by_name(name: &str) -> Option<u64> {
 pub fn lacking_character(character: char) -> u64 {
     match character {
         ' ' => lacking("space"),
+        '-' => NO_LEADING_DASH,
         '\n' => lacking("newline"),
         _ => lacking(character.encode_utf8(&mut [0; 4])),
     }
@@ -250,6 +282,7 @@ pub fn lacking_text(text: &str) -> u64 {
         (Some(only), None) => lacking_character(only),
         _ if matches!(text, ".." | "../") => NO_DOT_DOT,
         _ if text == "//" => NO_LEADING_DOUBLE_SLASH,
+        _ if text == "/\\" => NO_LEADING_SLASH_BACKSLASH,
         _ => 0,
     }
 }
@@ -270,7 +303,8 @@ fn lacking(hazard: &str) -> u64 {
 fn lacking_hazard(index: usize) -> u64 {
     let implied = match HAZARDS[index] {
         "." => NO_DOT_DOT,
-        "/" => NO_LEADING_SLASH | NO_LEADING_DOUBLE_SLASH,
+        "/" => NO_LEADING_SLASH | NO_LEADING_DOUBLE_SLASH | NO_LEADING_SLASH_BACKSLASH,
+        "\\" => NO_LEADING_SLASH_BACKSLASH,
         _ => 0,
     };
     1 << index | implied

@@ -92,7 +92,7 @@ pub struct Room {
 impl Sink {
     /// The same sink, for an input that has been turned into text as a whole.
     pub fn deep(self) -> Self {
-        if self.reading == Reading::Structure {
+        if matches!(self.reading, Reading::Structure | Reading::Options) {
             self
         } else {
             Self { reading: Reading::Deep, ..self }

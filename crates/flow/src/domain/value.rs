@@ -13,7 +13,7 @@ use crate::link::Func;
 use crate::model::{HandlerId, Node, SourceKind};
 use crate::text::shape::Shape;
 
-const MAX_CONSTANTS: usize = 4;
+pub const MAX_CONSTANTS: usize = 4;
 
 #[derive(Clone, Copy, Debug, Eq, Serialize, Deserialize)]
 pub enum Kind {

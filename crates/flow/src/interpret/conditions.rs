@@ -124,6 +124,11 @@ impl<'a> Run<'a> {
                 .into_iter()
                 .any(|value| self.satisfies(value, predicate)),
             Condition::Receiver(pattern) => pattern.finds(&self.name_of(self.receiver_operand())),
+            Condition::BarePrefix { path, prefix } => {
+                let [path, prefix] =
+                    [path, prefix].map(|place| self.select_joined(place, arguments, Value::EMPTY));
+                self.admits_siblings(path, prefix)
+            }
             Condition::FixedRoute => self.has_fixed_route,
             Condition::Within(pattern) => {
                 let mut functions =

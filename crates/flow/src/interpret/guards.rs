@@ -1,6 +1,6 @@
 //! What conditions prove about tainted text.
 
-use sluice_ir::Constant;
+use sluice_ir::{Constant, InstructionId, Op, Operand};
 
 use super::Run;
 use super::booleans::is_boolean;
@@ -8,14 +8,26 @@ use crate::domain::location::{Key, Root};
 use crate::domain::marks::{self, Marks};
 use crate::domain::state::{Proof, Proofs, Test};
 use crate::domain::value::{Atom, Kind, Value};
+use crate::text::beginning;
 use crate::text::pattern::{Extent, Pattern};
 use crate::text::shape::Shape;
+
+/// How far before a comparison the character that it tests is looked for.
+const CHARACTER_DISTANCE: usize = 4;
 
 /// A result that proves something only once it is compared with a constant.
 #[derive(Clone, Copy)]
 pub enum Query {
     TypeName(Value),
-    Position { text: Value, sought: Value },
+    Position {
+        text: Value,
+        sought: Value,
+    },
+    /// One of a text's first characters.
+    Character {
+        text: Value,
+        index: i64,
+    },
 }
 
 impl Run<'_> {
@@ -46,6 +58,9 @@ impl Run<'_> {
                 Marks::of(if self.models.is_harmless(marks) { marks::KNOWN_EXTENSION } else { 0 })
             } else if atom.marks.has(marks::LEADING_PART) {
                 Marks::of(if marks.has(marks::PREFIX_TESTED) { marks::PREFIX_TESTED } else { 0 })
+            } else if atom.marks.has(marks::NORMALISED | marks::PREFIXED | marks::BUILT) {
+                // Normalising below a base has followed any `..` already.
+                Marks { flags: marks.flags & !marks::NO_DOT_DOT, ..marks }
             } else {
                 marks
             };
@@ -123,6 +138,9 @@ impl Run<'_> {
             };
         }
         for (value, other) in [(left, right), (right, left)] {
+            if let Some(result) = self.equals_character(value, other) {
+                return result;
+            }
             if let Some(result) =
                 self.constant(other).and_then(|(constant, _)| self.equals_constant(value, constant))
             {
@@ -142,6 +160,29 @@ impl Run<'_> {
             }
         }
         self.test_value(test)
+    }
+
+    /// `text[0] == '-'` and its like, which are tests of how the text begins.
+    fn equals_character(&mut self, character: Value, other: Value) -> Option<Value> {
+        let expected = self.likely_text(other).filter(|text| matches!(*text, "/" | "\\" | "-"))?;
+        let mut earlier = (0..self.at.index()).rev().take(CHARACTER_DISTANCE);
+        let at = earlier.find(|&at| self.registers[at] == character && !character.is_empty())?;
+        let (text, index) =
+            match (&self.function.instructions[at].op, self.queries.get(&InstructionId::new(at))) {
+                (&Op::Field { object, key: Operand::Constant(Constant::Integer(index)) }, _) => {
+                    (self.operand(object), index)
+                }
+                (_, Some(&Query::Character { text, index })) => (text, index),
+                _ => return None,
+            };
+        let (if_true, if_false) = match index {
+            _ if self.is_collection(text) => return None,
+            0 => (beginning::starting_with(expected), beginning::not_starting_with(expected)),
+            1 => (0, beginning::not_starting_with(&format!("/{expected}"))),
+            _ => return None,
+        };
+        let text = if self.models.has_buffers { self.dereference(text) } else { text };
+        Some(self.check(text, Marks::of(if_true), Marks::of(if_false)))
     }
 
     fn proofs_if_equal(&mut self, value: Value, other: Value) -> Proofs {
@@ -296,8 +337,9 @@ impl Run<'_> {
             return Value::OPAQUE;
         }
         let (if_true, if_false) = match self.likely_text(prefix) {
-            Some("/") => (marks::LEADING_SLASH, marks::NO_LEADING_SLASH),
-            Some("//") => (0, marks::NO_LEADING_DOUBLE_SLASH),
+            Some(start @ ("/" | "//" | "/\\" | "-")) => {
+                (beginning::starting_with(start), beginning::not_starting_with(start))
+            }
             // A normalised relative path leaves its directory only by starting this way.
             Some(start) if start.starts_with("..") => (0, marks::PREFIX_TESTED),
             _ => {
@@ -306,11 +348,19 @@ impl Run<'_> {
                 let fixes_host = options
                     .iter()
                     .all(|&option| self.shape_after(Shape::default(), option).has_fixed_host());
+                let starts = options.iter().map(|&option| self.likely_text(option));
+                let accepted = starts
+                    .clone()
+                    .map(|start| start.map_or(marks::NO_LEADING_DASH, beginning::starting_with));
                 (
                     marks::PREFIX_TESTED
                         | marks::PREFIXED
+                        | accepted.reduce(|all, one| all & one).unwrap_or(0)
                         | if fixes_host { marks::FIXED_HOST } else { 0 },
-                    0,
+                    starts
+                        .flatten()
+                        .map(beginning::not_starting_with)
+                        .fold(0, |all, one| all | one),
                 )
             }
         };
@@ -321,7 +371,7 @@ impl Run<'_> {
         if let Some((whole, end)) = self.constant_texts(text, suffix) {
             return self.folded(Constant::Boolean(whole.ends_with(end)), &[text, suffix]);
         }
-        let is_domain = self.likely_text(suffix).is_some_and(|suffix| suffix.starts_with('.'));
+        let is_domain = self.shape_after(Shape::default(), suffix).starts_with_dot;
         if is_domain && !self.any(text, |atom| atom.marks.has(marks::HOST)) {
             return self.check(text, Marks::of(marks::KNOWN_EXTENSION), Marks::NONE);
         }
@@ -358,7 +408,10 @@ impl Run<'_> {
             }
             _ => Pattern::default(),
         };
-        let (passed, failed) = pattern.outcomes(extent);
+        let (mut passed, failed) = pattern.outcomes(extent);
+        if pattern.fixes_domain(extent) && self.is_only(text, marks::HOST) {
+            passed |= marks::FIXED_HOST;
+        }
         let test = Test::proving(
             self.proofs_about(text, Marks::of(passed)),
             self.proofs_about(text, Marks::of(failed).then(unmatched)),

@@ -281,7 +281,9 @@ impl Run<'_> {
                 self.percent_format(left, right)
             }
             BinaryOp::JoinPath if !is_number(self, left) && !is_number(self, right) => {
-                self.join_paths(left, right)
+                let names = self.memory.filter(left, |atom| atom.library().is_some());
+                let joined = self.join_paths(&[left, right]);
+                self.memory.join(joined, names)
             }
             BinaryOp::Repeat => self.repeat(left, right),
             BinaryOp::Union if !is_number(self, left) && !is_number(self, right) => {

@@ -111,12 +111,23 @@ impl<'a> Run<'a> {
             self.flag(rule);
         }
         let Some((rule, reading, places)) = &entry.sink else { return };
+        if *reading == Reading::Options {
+            let parts = self.select_all(places, arguments, Value::EMPTY);
+            let command = self.command_of(&parts);
+            return self.sink_here(*rule, *reading, command);
+        }
         for place in places {
             let mut values = self.select(place, arguments, Value::EMPTY);
             if *reading == Reading::Command && values.len() > 1 {
                 values = Items::from_slice(&[self.new_list(&values)]);
             }
-            values.into_iter().for_each(|value| self.sink_here(*rule, *reading, value));
+            for value in values {
+                let value = self.with_marks(value, entry.encodes);
+                self.sink_here(*rule, *reading, value);
+                if let Some(rule) = self.models.rule(*rule).option_rule {
+                    self.sink_here(rule, Reading::Options, value);
+                }
+            }
         }
     }
 

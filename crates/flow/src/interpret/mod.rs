@@ -22,6 +22,8 @@ mod literals;
 mod members;
 mod operations;
 mod optionals;
+mod options;
+mod paths;
 mod pointers;
 mod publish;
 mod reserved;

@@ -186,6 +186,8 @@ impl Run<'_> {
                 let list = self.new_object();
                 self.memory.join(parts, list)
             }
+            Operation::JoinPaths => self.join_paths(&given),
+            Operation::TrimPath => self.trim_path(&given),
             Operation::ReplaceFirst => self.replace(first, second, third, Replacing::First),
             Operation::ReplaceAll => self.replace(first, second, third, Replacing::All),
             Operation::ReplacePattern => self.replace(first, second, third, Replacing::Pattern),

@@ -78,6 +78,9 @@ impl Run<'_> {
         if !self.any(value, Atom::may_hold_taint) {
             return;
         }
+        if sink.reading == Reading::Options {
+            self.sink_arguments(sink, value, onward);
+        }
         for mut atom in self.exposed(value, sink.reading) {
             // A library that calls back is no place to fix.
             let built_here =
@@ -141,7 +144,11 @@ impl Run<'_> {
             self.gather_except(value, literal, &mut taint);
             return taint;
         }
-        let value = self.memory.refine(value, &self.state.proofs);
+        let value = match reading {
+            Reading::Options => self.quoted_arguments(value),
+            Reading::ArgumentsOf(program) => self.free_arguments(program, value),
+            _ => self.memory.refine(value, &self.state.proofs),
+        };
         let mut taint: Atoms =
             self.memory.get(value).iter().copied().filter(Atom::is_taint).collect();
         for index in value.range() {

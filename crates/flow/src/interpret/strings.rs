@@ -4,6 +4,7 @@ use sluice_ir::Constant;
 
 use super::Run;
 use super::collections::Items;
+use super::guards::Query;
 use crate::StepKind;
 use crate::domain::location::Key;
 use crate::domain::marks::{self, Marks};
@@ -150,17 +151,6 @@ impl Run<'_> {
         self.concat(&parts)
     }
 
-    /// An absolute right side replaces the left, so it does not count as prefixed.
-    pub fn join_paths(&mut self, left: Value, right: Value) -> Value {
-        let names = self.memory.filter(left, |atom| atom.library().is_some());
-        let mut taint = self.flatten(left);
-        self.gather(right, &mut taint);
-        let taint = self.memory.make(&taint);
-        let taint = self.memory.mark(taint, Marks::of(marks::BUILT));
-        let taint = self.stepped(taint, StepKind::Built);
-        self.memory.join_all([taint, names, Value::OPAQUE])
-    }
-
     /// `template % values`, where the values are one, a list or a map.
     pub fn percent_format(&mut self, template: Value, values: Value) -> Value {
         let holes = self.likely_text(template).map_or(0, |text| text.matches('%').count());
@@ -206,6 +196,9 @@ impl Run<'_> {
     }
 
     pub fn constant_character(&mut self, text: Value, index: Value) -> Option<Value> {
+        if let Some(index @ (0 | 1)) = self.integer(index) {
+            self.queries.insert(self.at, Query::Character { text, index });
+        }
         let Some((Constant::Text(whole), _)) = self.constant(text) else { return None };
         let character = whole
             .get(usize::try_from(self.integer(index)?).ok()?..)
@@ -221,31 +214,51 @@ impl Run<'_> {
         replacement: Value,
         replacing: Replacing,
     ) -> Value {
-        let mut removed = match self.likely_constant(target) {
-            Some(Constant::Pattern { source, global })
-                if global || replacing != Replacing::First =>
-            {
-                Pattern::analyse(&source).unmatched
+        let pattern = match self.likely_constant(target) {
+            Some(Constant::Pattern { source, global }) => {
+                Some((Pattern::analyse(&source), global || replacing != Replacing::First))
             }
             Some(Constant::Text(source)) if replacing == Replacing::Pattern => {
-                Pattern::analyse(&source).unmatched
+                Some((Pattern::analyse(&source), true))
             }
+            _ => None,
+        };
+        let mut removed = match (pattern, self.likely_text(target)) {
+            (Some((pattern, true)), _) => pattern.unmatched,
             // Removing these can leave a new one behind.
-            Some(Constant::Text(literal))
-                if replacing == Replacing::All && !matches!(literal.as_str(), "../" | "//") =>
-            {
-                marks::lacking_text(&literal)
-            }
+            (None, Some("../" | "//" | "/\\")) => 0,
+            (None, Some(literal)) if replacing == Replacing::All => marks::lacking_text(literal),
             _ => 0,
         };
+        let new = self.likely_text(replacement);
         let mut brought_in = 0;
-        if let Some(new) = self.likely_text(replacement).filter(|new| !is_escape(new)) {
+        if let Some(new) = new.filter(|new| !is_escape(new)) {
             brought_in = marks::lacking_all(|character| new.contains(character));
+            // Only the first character can be a leading one, and it is seldom the one replaced.
+            brought_in &= !marks::NO_LEADING_DASH | removed;
             removed &= !brought_in;
         }
+        let stripped = pattern.map_or(0, |(pattern, _)| pattern.stripped);
+        removed |= match new {
+            Some("") => stripped & !marks::NO_DOT_DOT,
+            Some("/") if stripped & marks::NO_LEADING_SLASH != 0 => marks::NO_LEADING_DOUBLE_SLASH,
+            _ => 0,
+        };
+        let backslash = marks::lacking_character('\\');
+        let adds_backslash = new.is_some_and(|new| {
+            new.starts_with('\\') && !new.trim_start_matches('\\').starts_with(char::is_alphabetic)
+        });
         let kept = self.derive(&[text]);
         let kept = self.memory.rewrite(kept, |atom| {
-            let flags = atom.marks.flags & !brought_in | removed | marks::STRING;
+            let mut flags = atom.marks.flags & !brought_in | marks::STRING;
+            // The input's own backslash would undo the one that is added.
+            if !adds_backslash || (flags | removed) & backslash == backslash {
+                flags |= removed;
+            }
+            // A normalised path has `..` only at its start.
+            if atom.marks.has(marks::NORMALISED) && new == Some("") {
+                flags |= stripped;
+            }
             atom.is_taint().then_some(Atom { marks: Marks { flags, ..atom.marks }, ..*atom })
         });
         let added = if self.any(replacement, |atom| matches!(atom.kind, Kind::Function(_))) {
@@ -266,5 +279,5 @@ fn is_escape(replacement: &str) -> bool {
     let is_entity = replacement.starts_with('&') && replacement.ends_with(';');
     is_entity
         || (replacement.starts_with('\\') && replacement.len() > 1)
-        || matches!(replacement, "''" | "\"\"" | "'\\''")
+        || matches!(replacement, "''" | "\"\"" | "'\\''" | "'\"'\"'")
 }

@@ -68,7 +68,7 @@ impl Models {
             Condition::At(_, Predicate::Matches(pattern))
             | Condition::Receiver(pattern)
             | Condition::Within(pattern) => Some(pattern),
-            Condition::At(..) | Condition::FixedRoute => None,
+            Condition::At(..) | Condition::FixedRoute | Condition::BarePrefix { .. } => None,
         });
         let in_conventions = self
             .conventions
@@ -103,6 +103,7 @@ impl<'a> Compiler<'a> {
             lists.iter().map(|marks| flags(marks.split_whitespace())).collect()
         };
         self.models.rules.push(Rule {
+            option_rule: rule.option_rule.as_deref().and_then(|rule| self.rule(rule).ok()),
             sources: rule.sources.clone(),
             safe_when: choices(&rule.safe_when)?,
             library_when: choices(&rule.library_when)?,
@@ -208,6 +209,7 @@ impl<'a> Compiler<'a> {
             from: model.from.as_deref().map(places).transpose()?,
             same: model.same.as_deref().map(Place::parse).transpose()?,
             marks: self.marks(&model.sanitizes, &model.marks)?,
+            encodes: self.marks(&[], &model.encodes)?,
             becomes: model.becomes.as_deref().map(|name| self.models.names.insert(name)),
             exits: model.exits,
             stable: model.stable,
@@ -306,6 +308,10 @@ impl<'a> Compiler<'a> {
     }
 
     fn condition(&mut self, condition: &ConditionSpec) -> Checked<Condition> {
+        if let (Some(path), Some(prefix)) = (&condition.at, &condition.bare_prefix) {
+            let (path, prefix) = (Place::parse(path)?, Place::parse(prefix)?);
+            return Ok(Condition::BarePrefix { path, prefix });
+        }
         let constant = |literal: &Literal| match literal {
             Literal::Boolean(truth) => Constant::Boolean(*truth),
             Literal::Integer(number) => Constant::Integer(*number),

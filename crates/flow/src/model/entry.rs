@@ -20,6 +20,7 @@ pub struct Entry {
     pub returns: Option<Returns>,
     pub source: Option<SourceKind>,
     pub sink: Option<(RuleId, Reading, Vec<Place>)>,
+    pub encodes: Marks,
     pub flag: Option<RuleId>,
     pub from: Option<Vec<Place>>,
     pub same: Option<Place>,
@@ -72,6 +73,7 @@ pub enum Condition {
     Receiver(LazyPattern),
     Within(LazyPattern),
     FixedRoute,
+    BarePrefix { path: Place, prefix: Place },
 }
 
 pub enum Predicate {
@@ -121,6 +123,7 @@ pub struct Rule {
     pub compared_names: Option<LazyPattern>,
     pub takes_literals: bool,
     pub report_at_source: bool,
+    pub option_rule: Option<RuleId>,
 }
 
 /// A regular expression compiled at its first use, since most are never needed in a given scan.

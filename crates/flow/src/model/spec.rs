@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::text::command::Program;
+
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct ModelFile {
@@ -22,6 +24,8 @@ pub struct ModelSpec {
     pub at: Vec<String>,
     #[serde(rename = "as")]
     pub reading: Reading,
+    /// Marks that the sink gives its value before it uses it.
+    pub encodes: Vec<String>,
     pub flag: Option<String>,
     pub when: Vec<ConditionSpec>,
     pub unless: Vec<ConditionSpec>,
@@ -71,6 +75,10 @@ pub enum Reading {
     Command,
     /// Objects are dangerous, and strings are not.
     Structure,
+    /// A command, of which the arguments that may be read as options matter.
+    Options,
+    /// The same, once the program is known.
+    ArgumentsOf(Program),
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -85,6 +93,8 @@ pub struct ConditionSpec {
     pub receiver: Option<String>,
     pub within: Option<String>,
     pub fixed_route: bool,
+    /// The place that is compared with the start of the path at `at`.
+    pub bare_prefix: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -216,6 +226,8 @@ pub enum Operation {
     Slice,
     CharAt,
     Split,
+    JoinPaths,
+    TrimPath,
     ReplaceFirst,
     ReplaceAll,
     ReplacePattern,
@@ -313,4 +325,6 @@ pub struct RuleSpec {
     pub report_at_source: bool,
     /// It is a bug whoever supplies the input, so local and stored input count without an audit.
     pub any_supplier: bool,
+    /// The rule broken when a command at one of this rule's sinks may take input for an option.
+    pub option_rule: Option<String>,
 }

@@ -1,5 +1,7 @@
 //! Reasoning about strings: what literal text says of the holes in it, and what patterns allow.
 
+pub mod beginning;
+pub mod command;
 pub mod conversions;
 pub mod pattern;
 pub mod shape;

@@ -1,8 +1,10 @@
 //! What a regular expression proves about the text that it accepts, rejects or replaces.
 
 use regex_syntax::ParserBuilder;
+use regex_syntax::hir::literal::{ExtractKind, Extractor};
 use regex_syntax::hir::{Class, Hir, HirKind, Look};
 
+use super::beginning;
 use super::shape::Shape;
 use crate::domain::marks;
 
@@ -32,12 +34,25 @@ pub struct Pattern {
     pub matched: u64,
     /// The marks of text with no match anywhere.
     pub unmatched: u64,
-    /// The marks that follow from the literal text at the start of every match.
+    /// The marks of text once the run that the pattern matches at its start is removed.
+    pub stripped: u64,
+    /// The marks that follow from a match at the start of the text, and from there being none.
     prefix: u64,
+    other_prefix: u64,
+    /// Every match ends in one of a few domains, or, at the start of the text, is one.
+    domains: Domains,
     /// Every match ends in a dot and one of a few endings.
     fixes_extension: bool,
     anchored_at_start: bool,
     anchored_at_end: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+enum Domains {
+    #[default]
+    Any,
+    FixedFromStart,
+    Fixed,
 }
 
 impl Pattern {
@@ -46,10 +61,29 @@ impl Pattern {
         if source.len() > MAX_LENGTH {
             return Self::default();
         }
-        // Unicode classes are slow to build, and every hazard is ASCII.
         let source = portable(source);
+        let Some((plain, refusals)) = without_lookarounds(&source) else {
+            return Self::of_plain(&source);
+        };
+        // Without its assertions a pattern matches more, so only what a match proves still holds.
+        let mut pattern =
+            Self { unmatched: 0, stripped: 0, other_prefix: 0, ..Self::of_plain(&plain) };
+        for (before, refused) in refusals {
+            pattern.prefix |= match refused.strip_prefix(".*") {
+                Some(anywhere) if before.len() <= 1 => {
+                    let anywhere = anywhere.trim_start_matches('?').trim_end_matches(".*");
+                    Self::of_plain(anywhere).unmatched
+                }
+                _ => Self::of_plain(&format!("{before}(?:{refused})")).other_prefix,
+            };
+        }
+        pattern
+    }
+
+    fn of_plain(source: &str) -> Self {
+        // Unicode classes are slow to build, and every hazard is ASCII.
         let parse =
-            |unicode| ParserBuilder::new().unicode(unicode).utf8(false).build().parse(&source).ok();
+            |unicode| ParserBuilder::new().unicode(unicode).utf8(false).build().parse(source).ok();
         let Some(hir) = parse(false).or_else(|| parse(true)) else {
             return Self::default();
         };
@@ -60,7 +94,10 @@ impl Pattern {
                 marks::FIXED_HOST
             } else {
                 0
-            },
+            } | beginning::if_matched(&hir),
+            other_prefix: beginning::if_unmatched(&hir),
+            stripped: lacking_once_stripped(&hir),
+            domains: domains(&hir),
             fixes_extension: fixes_extension(&hir),
             anchored_at_start: hir.properties().look_set_prefix().contains(Look::Start),
             anchored_at_end: hir.properties().look_set_suffix().contains(Look::End),
@@ -74,7 +111,83 @@ impl Pattern {
         let passed = if from_start { self.prefix } else { 0 }
             | if to_end && self.fixes_extension { marks::KNOWN_EXTENSION } else { 0 }
             | if from_start && to_end { self.matched } else { 0 };
-        (passed, if extent == Extent::Anywhere { self.unmatched } else { 0 })
+        let failed = if extent == Extent::Anywhere { self.unmatched } else { 0 }
+            | if extent == Extent::Whole { 0 } else { self.other_prefix };
+        (passed, failed)
+    }
+
+    /// Whether a host that passes the test is in one of a few domains.
+    pub fn fixes_domain(self, extent: Extent) -> bool {
+        let is_bounded = self.domains == Domains::Fixed
+            || (self.domains == Domains::FixedFromStart && extent != Extent::Anywhere);
+        is_bounded && (extent == Extent::Whole || self.anchored_at_end)
+    }
+}
+
+/// The pattern less its lookarounds, if it has any, and what those at its top level refuse, each
+/// after the pattern's text so far.
+fn without_lookarounds(source: &str) -> Option<(String, Vec<(String, &str)>)> {
+    const OPENERS: [&str; 4] = ["(?!", "(?=", "(?<!", "(?<="];
+    let (mut plain, mut refusals) = (String::new(), Vec::new());
+    let (mut depth, mut is_escaped, mut in_class, mut has_options) = (0, false, false, false);
+    let mut open: Option<(usize, i32)> = None;
+    for (at, character) in source.char_indices() {
+        let is_syntax = !is_escaped && !in_class;
+        in_class =
+            if is_escaped { in_class } else { character == '[' || in_class && character != ']' };
+        is_escaped = !is_escaped && character == '\\';
+        if is_syntax && open.is_none() && OPENERS.iter().any(|each| source[at..].starts_with(each))
+        {
+            open = Some((at, depth));
+        }
+        plain.extend(open.is_none().then_some(character));
+        match character {
+            _ if !is_syntax => {}
+            '(' => depth += 1,
+            ')' => depth -= 1,
+            '|' => has_options |= depth == 0,
+            _ => {}
+        }
+        if let Some((start, _)) = open.take_if(|&mut (_, outer)| outer == depth) {
+            let refused = source[start..at].strip_prefix("(?!").filter(|_| depth == 0);
+            let is_at_start = matches!(plain.trim_start_matches('^'), "" | "/" | "\\/");
+            refusals
+                .extend(refused.filter(|_| is_at_start).map(|refused| (plain.clone(), refused)));
+        }
+    }
+    refusals.retain(|_| !has_options);
+    (plain.len() < source.len()).then_some((plain, refusals))
+}
+
+/// For a pattern such as `^/+`.
+fn lacking_once_stripped(hir: &Hir) -> u64 {
+    let HirKind::Concat(parts) = hir.kind() else { return 0 };
+    let [start, run] = &parts[..] else { return 0 };
+    let (HirKind::Look(Look::Start), HirKind::Repetition(run)) = (start.kind(), run.kind()) else {
+        return 0;
+    };
+    let starts = Extractor::new().extract(&run.sub);
+    let climbs = starts
+        .literals()
+        .into_iter()
+        .flatten()
+        .any(|start| start.is_exact() && matches!(start.as_bytes(), b"../" | b"."));
+    let lacking = beginning::if_unmatched(&run.sub) | if climbs { marks::NO_DOT_DOT } else { 0 };
+    if run.max.is_none() && run.greedy { lacking } else { 0 }
+}
+
+fn domains(hir: &Hir) -> Domains {
+    let endings = Extractor::new().kind(ExtractKind::Suffix).extract(hir);
+    let Some(endings) = endings.literals().filter(|endings| !endings.is_empty()) else {
+        return Domains::Any;
+    };
+    let is_below_domain = |text: &[u8]| text.iter().filter(|&&byte| byte == b'.').count() >= 2;
+    let mut others = endings.iter().filter(|ending| !is_below_domain(ending.as_bytes())).peekable();
+    match (others.peek().is_none(), others.all(|ending| ending.is_exact())) {
+        (true, _) => Domains::Fixed,
+        (_, true) if hir.properties().look_set().contains(Look::Start) => Domains::Fixed,
+        (_, true) => Domains::FixedFromStart,
+        _ => Domains::Any,
     }
 }
 
@@ -121,7 +234,7 @@ fn portable(source: &str) -> String {
     portable
 }
 
-fn class_contains(class: &Class, character: char) -> bool {
+pub fn class_contains(class: &Class, character: char) -> bool {
     match class {
         Class::Unicode(class) => {
             class.iter().any(|range| (range.start()..=range.end()).contains(&character))
@@ -145,7 +258,7 @@ fn lacking_if_unmatched(hir: &Hir) -> u64 {
     match hir.kind() {
         HirKind::Literal(literal) => match &*literal.0 {
             // Removing these can leave a new one behind.
-            b"../" | b"//" => 0,
+            b"../" | b"//" | b"/\\" => 0,
             text => str::from_utf8(text).map_or(0, marks::lacking_text),
         },
         HirKind::Class(class) => marks::lacking_all(|character| class_contains(class, character)),

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::command::CommandLine;
 use crate::domain::marks;
 
 const SQL_VERBS: [&str; 14] = [
@@ -15,8 +16,13 @@ pub struct Shape {
     quote: Quote,
     pub is_sql: bool,
     pub is_markup: bool,
+    /// As an extension does, and the end of a subdomain.
+    pub starts_with_dot: bool,
     /// Inside a tag or a script, where more than `<` is dangerous.
     in_code: bool,
+    command: Option<CommandLine>,
+    /// A path that is known not to end in a separator.
+    pub is_trimmed_path: bool,
 }
 
 /// How far the text has got, read as a URL.
@@ -48,7 +54,10 @@ impl Shape {
     }
 
     pub fn then_text(mut self, text: &str) -> Self {
+        self.command = CommandLine::after(self.command, self.url == Url::Empty, text);
+        self.is_trimmed_path &= text.is_empty();
         if self.url == Url::Empty {
+            self.starts_with_dot = text.starts_with('.');
             let start = text.trim_start_matches(|c: char| c.is_whitespace() || c == '(');
             let verb = start.split_once(char::is_whitespace).map_or("", |(verb, _)| verb);
             self.is_sql = SQL_VERBS.iter().any(|known| known.eq_ignore_ascii_case(verb));
@@ -73,7 +82,21 @@ impl Shape {
 
     /// After text about which nothing is known.
     pub fn then_hole(self) -> Self {
-        Self { url: if self.url == Url::Fixed { Url::Fixed } else { Url::Open }, ..self }
+        let url = if self.url == Url::Fixed { Url::Fixed } else { Url::Open };
+        Self {
+            url,
+            command: self.command.map(CommandLine::then_hole),
+            is_trimmed_path: false,
+            ..self
+        }
+    }
+
+    pub fn trimmed(self) -> Self {
+        Self { is_trimmed_path: true, ..self.then_hole() }
+    }
+
+    pub fn expects_option(self) -> bool {
+        self.command.is_some_and(|command| command.expects_option)
     }
 
     pub fn then(self, next: Self) -> Self {
@@ -91,8 +114,11 @@ impl Shape {
             url,
             quote,
             is_sql: self.is_sql,
+            starts_with_dot: self.starts_with_dot,
             is_markup: self.is_markup || next.is_markup,
             in_code: next.in_code || (self.in_code && !next.is_markup),
+            command: next.command.or(self.command.map(CommandLine::then_hole)),
+            is_trimmed_path: false,
         }
     }
 
@@ -108,8 +134,11 @@ impl Shape {
             url,
             quote,
             is_sql: self.is_sql || other.is_sql,
+            starts_with_dot: self.starts_with_dot && other.starts_with_dot,
             is_markup: self.is_markup || other.is_markup,
             in_code: self.in_code || other.in_code,
+            command: self.command.filter(|_| self.command == other.command),
+            is_trimmed_path: self.is_trimmed_path && other.is_trimmed_path,
         }
     }
 
@@ -125,7 +154,9 @@ impl Shape {
             _ => marks::PREFIXED,
         };
         let element = if self.is_markup && !self.in_code { marks::IN_ELEMENT_TEXT } else { 0 };
+        let is_free = self.url == Url::Empty || self.expects_option();
         position
+            | if is_free { 0 } else { marks::NO_LEADING_DASH }
             | element
             | match self.quote {
                 Quote::Outside => 0,
