@@ -9,7 +9,7 @@ use std::time::SystemTime;
 use clap::{ColorChoice, ValueEnum};
 use sluice::finding::{Confidence, FailOn};
 use sluice::report::{self, Format};
-use sluice::scan::{Config, Scanner, Target};
+use sluice::scan::{Cache, Config, Scanner, Target};
 
 use super::{Status, baseline, outside};
 use crate::output;
@@ -45,6 +45,9 @@ pub struct Arguments {
     /// How many threads to use [default: one for each core]
     #[arg(long, short, value_name = "N", value_parser = thread_count)]
     jobs: Option<NonZeroUsize>,
+    /// Neither read nor write the cache
+    #[arg(long)]
+    no_cache: bool,
     /// When to colour the text report
     #[arg(long, value_name = "WHEN", default_value_t = ColorChoice::Auto)]
     color: ColorChoice,
@@ -114,6 +117,9 @@ impl Arguments {
         settings.fail_on = self.fail_on.unwrap_or(settings.fail_on);
         settings.min_confidence = self.min_confidence.unwrap_or(settings.min_confidence);
         settings.exclude.clone_from(&self.exclude);
+        if !self.no_cache {
+            config.cache = Cache::of_user()?;
+        }
         Ok(config)
     }
 

@@ -2,6 +2,8 @@
 
 mod bad_input;
 mod baseline;
+mod cache;
+mod cache_edits;
 mod confidence;
 mod configuration;
 #[cfg(unix)]

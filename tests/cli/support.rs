@@ -98,6 +98,7 @@ impl Project {
 pub fn sluice(directory: &Path) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_sluice"));
     command.current_dir(directory).env_clear();
+    command.env("SLUICE_CACHE_DIR", env!("CARGO_TARGET_TMPDIR"));
     command
 }
 

@@ -33,6 +33,10 @@ impl Document {
             .map(|&(name, text)| Self::new(name, text))
     }
 
+    pub fn text(&self) -> &str {
+        &self.0.1
+    }
+
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T, DefinitionError> {
         toml::from_str(&self.0.1).map_err(|error| {
             self.error(error.span().map_or(0, |span| span.start), error.message().trim_end())

@@ -12,6 +12,7 @@ use sluice_rules::{
 };
 use toml::Spanned;
 
+use crate::cache::{Cache, Key};
 use crate::snapshot::Snapshot;
 use crate::source::read_text;
 use crate::target::resolve;
@@ -23,6 +24,10 @@ const VERSION: u32 = 1;
 pub struct Config {
     pub rules: RuleSet,
     pub settings: Settings,
+    /// Keeps nothing unless it is replaced.
+    pub cache: Cache,
+    /// A digest of the files that the project's rules and models came from.
+    pub(crate) definitions: Key,
     /// The file's `exclude` patterns, which run from its own directory.
     pub(crate) excluded: Gitignore,
 }
@@ -122,12 +127,14 @@ impl Config {
             )
         };
 
+        let mut definitions = Key::of(&document.text());
         let mut extensions = Extensions::default();
         for rule in file.rule {
             extensions.add_rule(document, rule);
         }
         for name in &file.rule_files {
             let rule_file = named(name)?;
+            definitions = Key::of(&(definitions, rule_file.text()));
             extensions.add_rule(&rule_file, Spanned::new(0..0, rule_file.parse()?));
         }
         for (language, table) in [
@@ -143,6 +150,7 @@ impl Config {
             extensions.add_models(document, language, ModelEntries { model, convention });
             for name in &model_files {
                 let model_file = named(name)?;
+                definitions = Key::of(&(definitions, model_file.text()));
                 extensions.add_models(&model_file, language, model_file.parse()?);
             }
         }
@@ -164,7 +172,7 @@ impl Config {
             exclude: Vec::new(),
         };
         let excluded = excluded.build().map_err(|cause| document.error(0, cause))?;
-        Ok(Self { rules, settings, excluded })
+        Ok(Self { rules, settings, cache: Cache::default(), definitions, excluded })
     }
 
     /// Everything that the file and the command line leave out of a walk.

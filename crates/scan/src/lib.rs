@@ -4,11 +4,13 @@
 //! text and modules), `unit` (one program for each language) and `findings`. Nothing here knows
 //! an output format.
 
+mod cache;
 pub mod cases;
 mod confidence;
 mod config;
 mod error;
 mod findings;
+mod lowering;
 mod pages;
 mod places;
 pub mod review;
@@ -30,6 +32,7 @@ use rayon::prelude::*;
 use sluice_finding::{Confidence, ScanResult};
 use sluice_ir::Language;
 
+pub use cache::Cache;
 pub use config::{Config, Settings};
 pub use error::ScanError;
 pub use sluice_rules::secrets::Mask;
@@ -37,6 +40,7 @@ pub use snapshot::{ContentId, Repository};
 pub use survey::{Code, Exemption, Survey};
 pub use target::Target;
 
+use crate::cache::Shelf;
 use crate::pages::Pages;
 use crate::secrets::Secrets;
 use crate::unit::Unit;
@@ -91,7 +95,10 @@ fn scan(
     progress: &(dyn Fn(Progress) + Sync),
 ) -> Result<Scan, ScanError> {
     let Config { rules, settings, .. } = config;
-    let mut inventory = walk::walk(target, &config.exclusions(target)?);
+    let exclusions = config.exclusions(target)?;
+    let (mut inventory, shelf) =
+        rayon::join(|| walk::walk(target, &exclusions), || config.cache.shelf(&target.root));
+    let shelf = shelf.as_deref();
     progress(Progress::Found(inventory.sources.len()));
 
     let languages = inventory.languages.clone();
@@ -100,18 +107,24 @@ fn scan(
             // Compiling now, while files are read, saves waiting for it later.
             let analysed = languages.par_iter().filter(|&&it| target.scope.analyses(it));
             analysed.for_each(|&language| _ = rules.models(language));
-            Pages::load(&inventory.pages, &languages, target)
+            Pages::load(&inventory.pages, &languages, target, shelf)
         },
         || {
-            let load = |file| load(file, target);
+            let load = |file| load(file, target, shelf);
             let loaded = inventory.sources.par_iter().map(load);
             let others: Vec<_> = inventory.not_source().collect();
             rayon::join(
                 || loaded.inspect(|_| progress(Progress::Read)).collect::<Vec<_>>(),
-                || others.par_iter().map(|path| secrets::search(path, target)).collect::<Vec<_>>(),
+                || {
+                    others
+                        .par_iter()
+                        .map(|path| secrets::search(path, target, shelf))
+                        .collect::<Vec<_>>()
+                },
             )
         },
     );
+    shelf.inspect(|shelf| shelf.save());
 
     let enabled = rules.rules().into_iter().filter(|rule| settings.is_enabled(rule));
     let mut result = ScanResult {
@@ -143,7 +156,7 @@ fn scan(
         }
         progress(Progress::Analysing(language));
         let unit = Unit::link(language, own, &inventory, target, &mut result.notes);
-        let mut outcome = sluice_flow::analyse(&unit.program, rules.models(language)?, options);
+        let mut outcome = unit.analyse(language, config, options, target, shelf)?;
         secrets.add_literals(&unit, &mut outcome, config);
         units.push(unit);
         outcomes.push(outcome);
@@ -169,8 +182,12 @@ fn scan(
 }
 
 /// Searches a source file for secrets while its text is at hand.
-fn load(file: &walk::SourcePath, target: &Target) -> (source::Loaded, secrets::Found) {
-    let loaded = source::load(file, target);
-    let found = secrets::in_loaded(&loaded, &file.path, target);
+fn load(
+    file: &walk::SourcePath,
+    target: &Target,
+    shelf: Option<&Shelf>,
+) -> (source::Loaded, secrets::Found) {
+    let loaded = source::load(file, target, shelf);
+    let found = secrets::in_loaded(&loaded, &file.path, target, shelf);
     (loaded, found)
 }

@@ -9,7 +9,9 @@ use sluice_finding::{Finding, Note, ReportPath, ScanResult};
 use sluice_ir::{Language, Module};
 use sluice_lower::{Format, Page};
 
-use crate::source::{self, SourceFile};
+use crate::cache::Shelf;
+use crate::lowering::{Lowering, Placed, Request, caught, describe_errors};
+use crate::source::SourceFile;
 use crate::{Target, skip};
 
 pub(crate) struct PagePath {
@@ -21,27 +23,21 @@ pub(crate) struct PagePath {
 /// A plain page gives no module, and stays one of the other files.
 #[derive(Default)]
 pub(crate) struct Pages {
-    loaded: Vec<Loaded>,
+    loaded: Vec<Placed>,
     embedded: Vec<(SourceFile, Module)>,
     /// The files that may have given several modules.
     analysed: FxHashSet<ReportPath>,
 }
 
-#[derive(Default)]
-struct Loaded {
-    modules: Vec<(SourceFile, Module)>,
-    note: Option<Note>,
-}
-
 impl Pages {
     /// `hosts` are the languages that the project has code in.
-    pub fn load(found: &[PagePath], hosts: &[Language], target: &Target) -> Self {
-        let load = |page: &PagePath| {
-            load(page, hosts, target).unwrap_or_else(|reason| Loaded {
-                note: Some(target.skipped(&page.path, reason)),
-                ..Loaded::default()
-            })
-        };
+    pub fn load(
+        found: &[PagePath],
+        hosts: &[Language],
+        target: &Target,
+        shelf: Option<&Shelf>,
+    ) -> Self {
+        let load = |page| load(page, hosts, target, shelf);
         Self { loaded: found.par_iter().map(load).collect(), ..Self::default() }
     }
 
@@ -52,7 +48,7 @@ impl Pages {
 
     /// Hands over the modules, and counts each file that has any once.
     pub fn add_to(&mut self, sources: &mut Vec<(SourceFile, Module)>, result: &mut ScanResult) {
-        for Loaded { modules, note } in self.loaded.drain(..) {
+        for Placed { modules, note, .. } in self.loaded.drain(..) {
             self.analysed.extend(modules.first().map(|(file, _)| file.report_path.clone()));
             sources.extend(modules);
             result.notes.extend(note);
@@ -86,21 +82,17 @@ impl Pages {
     }
 }
 
-fn load(found: &PagePath, hosts: &[Language], target: &Target) -> Result<Loaded, String> {
+fn load(found: &PagePath, hosts: &[Language], target: &Target, shelf: Option<&Shelf>) -> Placed {
     let &PagePath { ref path, format, in_tests } = found;
-    let text = source::read_source(path, &target.snapshot)?;
-    let project_path = target.project_path(path);
-    let name = project_path.to_string();
-    let lower = || {
+    Request { path, in_tests, recipe: ("page", hosts), target, shelf }.load(|path, text| {
         let is_own_script = &skip::is_own_script;
-        Page { format, path: &name, text: &text, hosts, is_own_script }.lower()
-    };
-    let mut loaded = Loaded::default();
-    for (language, lowered) in source::caught(panic::catch_unwind(lower))? {
-        let (report_path, project_path) = (target.report_path(path), project_path.clone());
-        let file = SourceFile { language, report_path, project_path, text: text.clone(), in_tests };
-        loaded.note = loaded.note.or_else(|| source::syntax_note(&file, &lowered.errors));
-        loaded.modules.push((file, lowered.module));
-    }
-    Ok(loaded)
+        let lower = || Page { format, path, text: &text, hosts, is_own_script }.lower();
+        let lowered = caught(panic::catch_unwind(lower))?;
+        Ok(Lowering {
+            errors: lowered.iter().find_map(|(_, it)| describe_errors(&text, &it.errors)),
+            text: if lowered.is_empty() { String::new() } else { text },
+            modules: lowered.into_iter().map(|(language, it)| (language, it.module)).collect(),
+            is_clean: false,
+        })
+    })
 }

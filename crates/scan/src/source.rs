@@ -4,13 +4,15 @@ use std::io;
 use std::panic;
 use std::path::Path;
 
-use sluice_finding::{LineIndex, Note, NoteKind, ReportPath};
+use sluice_finding::{Note, NoteKind, ReportPath};
 use sluice_ir::{Language, Module};
-use sluice_lower::{Lowered, Refusal, SyntaxError};
+use sluice_lower::Lowered;
 
+use crate::cache::{Key, Shelf};
+use crate::lowering::{Lowering, Placed, Request, caught, describe_errors};
 use crate::snapshot::Snapshot;
 use crate::walk::SourcePath;
-use crate::{Target, skip};
+use crate::{Target, secrets, skip};
 
 pub(crate) const MAX_MEGABYTES: u64 = 4;
 /// How much of a file is looked at to see whether it is text.
@@ -23,6 +25,8 @@ pub(crate) struct SourceFile {
     pub project_path: ReportPath,
     pub text: String,
     pub in_tests: bool,
+    /// Names the text and how it was lowered, if a cache is kept.
+    pub content: Key,
 }
 
 impl SourceFile {
@@ -38,71 +42,37 @@ pub(crate) struct Loaded {
     /// The templates and scripts that it holds.
     pub embedded: Vec<(SourceFile, Module)>,
     pub note: Option<Note>,
+    /// It has been searched, and holds no secret.
+    pub is_clean: bool,
 }
 
-pub(crate) fn load(found: &SourcePath, target: &Target) -> Loaded {
-    match read_and_lower(found, target) {
-        Ok((file, Lowered { module, errors })) => {
-            let (path, text) = (file.project_path.to_string(), &file.text);
-            let lower = || {
-                sluice_lower::embedded_modules(
-                    file.language,
-                    &path,
-                    text,
-                    &module,
-                    &skip::is_own_script,
-                )
-            };
-            let embedded = panic::catch_unwind(panic::AssertUnwindSafe(lower)).unwrap_or_default();
-            let with_file = |(language, module)| (SourceFile { language, ..file.clone() }, module);
-            let embedded = embedded.into_iter().map(with_file).collect();
-            Loaded { embedded, note: syntax_note(&file, &errors), source: Some((file, module)) }
-        }
-        Err(reason) => {
-            Loaded { note: Some(target.skipped(&found.path, reason)), ..Loaded::default() }
-        }
-    }
-}
-
-fn read_and_lower(found: &SourcePath, target: &Target) -> Result<(SourceFile, Lowered), String> {
+pub(crate) fn load(found: &SourcePath, target: &Target, shelf: Option<&Shelf>) -> Loaded {
     let &SourcePath { ref path, language, named, in_tests } = found;
-    let text = read_source(path, &target.snapshot)?;
-    let project_path = target.project_path(path);
-    let name = project_path.to_string();
-    if language == Language::JavaScript
-        && !named
-        && let Some(reason) = skip::script_reason(&name, &text)
-    {
-        return Err(reason.into());
-    }
-    let lowered = caught(panic::catch_unwind(|| sluice_lower::lower(language, &name, &text)))?;
-    let report_path = target.report_path(path);
-    Ok((SourceFile { language, report_path, project_path, text, in_tests }, lowered))
-}
-
-pub(crate) fn read_source(path: &Path, snapshot: &Snapshot) -> Result<String, String> {
-    let text = read_text(path, snapshot).map_err(|error| error.to_string())?;
-    if is_binary(&text) {
-        return Err("not text, or UTF-16 without a byte-order mark".into());
-    }
-    Ok(text)
-}
-
-/// What a front end gave, or why it gave nothing.
-pub(crate) fn caught<T>(outcome: std::thread::Result<Result<T, Refusal>>) -> Result<T, String> {
-    outcome
-        .map_err(|_| "sluice failed on this file; please report it as a bug")?
-        .map_err(|refusal| refusal.to_string())
-}
-
-pub(crate) fn syntax_note(file: &SourceFile, errors: &[SyntaxError]) -> Option<Note> {
-    let first = errors.iter().min_by_key(|error| error.span)?;
-    let line = LineIndex::new(&file.text).position(first.span.start as usize).line;
-    let reason = match errors.len() {
-        1 => format!("syntax error: {}", first.message),
-        count => format!("{count} syntax errors, the first: {}", first.message),
-    };
-    Some(file.note(line, NoteKind::PartlyRead, reason))
+    let searched_as = secrets::name(path, target);
+    let recipe = ("source", language, named, &searched_as);
+    let placed = Request { path, in_tests, recipe, target, shelf }.load(|name, text| {
+        if language == Language::JavaScript
+            && !named
+            && let Some(reason) = skip::script_reason(name, &text)
+        {
+            return Err(reason.into());
+        }
+        let Lowered { module, errors } =
+            caught(panic::catch_unwind(|| sluice_lower::lower(language, name, &text)))?;
+        let embedded =
+            || sluice_lower::embedded_modules(language, name, &text, &module, &skip::is_own_script);
+        let embedded = panic::catch_unwind(panic::AssertUnwindSafe(embedded)).unwrap_or_default();
+        Ok(Lowering {
+            modules: std::iter::once((language, module)).chain(embedded).collect(),
+            errors: describe_errors(&text, &errors),
+            is_clean: shelf.is_some()
+                && sluice_rules::secrets::find(&searched_as, &text).is_empty(),
+            text,
+        })
+    });
+    let Placed { modules, note, is_clean } = placed;
+    let mut modules = modules.into_iter();
+    Loaded { source: modules.next(), embedded: modules.collect(), note, is_clean }
 }
 
 /// The text of a regular file that is within the size limit.

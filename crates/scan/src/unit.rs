@@ -4,12 +4,14 @@ use std::path::PathBuf;
 
 use rustc_hash::FxHashMap;
 use sluice_finding::{Note, NoteKind};
+use sluice_flow::{Earlier, Options, Outcome};
 use sluice_ir::{Language, Module, ModuleId, Name, Program};
 use sluice_lower::Project;
 
-use crate::Target;
+use crate::cache::{Key, Shelf};
 use crate::source::{SourceFile, read_text};
 use crate::walk::Inventory;
+use crate::{Config, ScanError, Target};
 
 pub(crate) struct Unit {
     pub program: Program,
@@ -51,6 +53,31 @@ impl Unit {
             },
             files,
         }
+    }
+
+    pub fn analyse(
+        &self,
+        language: Language,
+        config: &Config,
+        options: Options,
+        target: &Target,
+        shelf: Option<&Shelf>,
+    ) -> Result<Outcome, ScanError> {
+        let models = config.rules.models(language)?;
+        let Some(shelf) = shelf else {
+            return Ok(sluice_flow::analyse(&self.program, models, options));
+        };
+        // A scan of part of a project must not replace the record of the whole.
+        let scanned: Vec<_> = target.arguments.iter().map(|it| it.to_string_lossy()).collect();
+        let key = Key::of(&(language, options.audit, config.definitions, scanned));
+        let contents: Vec<_> = self.files.iter().map(|file| file.content.0).collect();
+        let record = shelf.record(key);
+        let earlier = Earlier { contents: &contents, record: record.as_deref() };
+        let (outcome, reuse) = sluice_flow::analyse_again(&self.program, models, options, earlier);
+        if let Some(record) = reuse.record {
+            shelf.replace_record(key, &record);
+        }
+        Ok(outcome)
     }
 
     pub fn file(&self, module: ModuleId) -> &SourceFile {

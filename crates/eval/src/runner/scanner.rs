@@ -12,7 +12,7 @@ use crate::{Error, Result};
 const PRESETS: &[(&str, &[&str], &str)] = &[
     (
         "sluice",
-        &["sluice scan --format sarif --fail-on never --output {output} {source}"],
+        &["sluice scan --no-cache --format sarif --fail-on never --output {output} {source}"],
         "python javascript typescript java go php rust c cpp",
     ),
     (

@@ -21,6 +21,7 @@ pub(crate) use masking::Masked;
 pub(crate) use report::in_unit;
 pub(crate) use text_files::search;
 
+use crate::cache::Shelf;
 use crate::source::{Loaded, SourceFile};
 use crate::unit::Unit;
 use crate::{Config, Target, findings, suppression};
@@ -51,17 +52,24 @@ pub(crate) enum Found {
     InSkipped(Searched),
 }
 
-pub(crate) fn in_loaded(loaded: &Loaded, path: &Path, target: &Target) -> Found {
+pub(crate) fn in_loaded(
+    loaded: &Loaded,
+    path: &Path,
+    target: &Target,
+    shelf: Option<&Shelf>,
+) -> Found {
     match &loaded.source {
-        Some((file, _)) => Found::InSource(find(path, &file.text, target)),
-        None => Found::InSkipped(search(path, target)),
+        Some(_) if loaded.is_clean => Found::InSource(Vec::new()),
+        Some((file, _)) => Found::InSource(secrets::find(&name(path, target), &file.text)),
+        None => Found::InSkipped(search(path, target, shelf)),
     }
 }
 
-fn find(path: &Path, text: &str, target: &Target) -> Vec<Secret> {
+/// As much of a file's path as decides what counts as a secret in it.
+pub(crate) fn name(path: &Path, target: &Target) -> String {
     let below = Some(below_argument(path, target)).filter(|below| *below != Path::new(""));
     let name = below.or(path.file_name().map(Path::new)).unwrap_or(path).to_string_lossy();
-    secrets::find(&name.replace(MAIN_SEPARATOR, "/"), text)
+    name.replace(MAIN_SEPARATOR, "/")
 }
 
 /// Whoever names a folder of tests or examples wants it judged like any other.

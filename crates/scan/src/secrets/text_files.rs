@@ -9,8 +9,9 @@ use sluice_ir::{Module, Span};
 use sluice_rules::secrets::Secret;
 
 use super::report::Holder;
-use super::{below_argument, find};
+use super::{below_argument, name};
 use crate::Target;
+use crate::cache::{Key, Shelf};
 use crate::snapshot::{Kind, Snapshot};
 use crate::source::{SourceFile, decode, is_binary};
 use crate::test_code::is_test_code;
@@ -24,7 +25,7 @@ const BINARY_ENDINGS: &[&str] = &[
     "png", "jpg", "jpeg", "gif", "webp", "avif", "ico", "bmp", "tif", "tiff", "psd", "woff",
     "woff2", "ttf", "otf", "eot", "mp3", "mp4", "ogg", "wav", "webm", "mov", "pdf", "zip", "gz",
     "tgz", "bz2", "xz", "zst", "7z", "jar", "war", "whl", "class", "pyc", "mo", "so", "dll", "exe",
-    "dylib", "wasm",
+    "dylib", "wasm", "pack",
 ];
 /// What starts a comment in some language or settings format.
 const COMMENT_OPENERS: &[&str] =
@@ -49,14 +50,38 @@ pub(crate) struct TextFile {
     pub secrets: Vec<Secret>,
 }
 
-pub(crate) fn search(path: &Path, target: &Target) -> Searched {
+pub(crate) fn search(path: &Path, target: &Target, shelf: Option<&Shelf>) -> Searched {
+    // Hashing a file costs about as much as searching it, so only those that git has named are kept.
+    let known =
+        shelf.filter(|_| !has_binary_ending(path) && below_argument(path, target) != Path::new(""));
+    let Some((shelf, id)) = known.and_then(|shelf| Some((shelf, target.content_id(path)?))) else {
+        return read_and_search(path, target);
+    };
+    let key = Key::of(&("is text, and clean", id.as_bytes(), name(path, target)));
+    if let Some(is_text) = shelf.get(key) {
+        return if is_text { Searched::Clean } else { Searched::Binary };
+    }
+    let searched = read_and_search(path, target);
+    if matches!(searched, Searched::Clean | Searched::Binary) && target.content_id(path) == Some(id)
+    {
+        shelf.put(key, &matches!(searched, Searched::Clean));
+    }
+    searched
+}
+
+fn has_binary_ending(path: &Path) -> bool {
+    let ending = path.extension().unwrap_or_default();
+    BINARY_ENDINGS.iter().any(|binary| ending.eq_ignore_ascii_case(binary))
+}
+
+fn read_and_search(path: &Path, target: &Target) -> Searched {
     let text = match read(path, &target.snapshot) {
         Ok(Some(text)) => text,
         Ok(None) if below_argument(path, target) != Path::new("") => return Searched::Binary,
         Ok(None) => return Searched::Unread(target.skipped(path, "not text")),
         Err(cause) => return Searched::Unread(target.skipped(path, cause)),
     };
-    let secrets = find(path, &text, target);
+    let secrets = sluice_rules::secrets::find(&name(path, target), &text);
     if secrets.is_empty() {
         return Searched::Clean;
     }
@@ -67,11 +92,7 @@ pub(crate) fn search(path: &Path, target: &Target) -> Searched {
 
 /// `None` for what is not text.
 fn read(path: &Path, snapshot: &Snapshot) -> io::Result<Option<String>> {
-    let ending = path.extension().unwrap_or_default();
-    if BINARY_ENDINGS.iter().any(|binary| ending.eq_ignore_ascii_case(binary)) {
-        return Ok(None);
-    }
-    if snapshot.kind(path).is_some_and(|kind| kind != Kind::File) {
+    if has_binary_ending(path) || snapshot.kind(path).is_some_and(|kind| kind != Kind::File) {
         return Ok(None);
     }
     let mut file = snapshot.open(path)?;

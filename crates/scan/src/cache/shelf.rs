@@ -1,0 +1,123 @@
+//! One project's part of the cache. A scan adds one pack of the files that it had to read, and
+//! each program's record is a pack of its own, which the next one replaces.
+
+use std::hash::{BuildHasher, RandomState};
+use std::io;
+use std::sync::{Arc, Mutex, PoisonError, RwLock};
+
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::folder::Folder;
+use super::pack::{Pack, Slot, Writer};
+use super::{Key, encode};
+
+/// With more packs than this, all but the largest are merged.
+const MAX_PACKS: usize = 16;
+
+pub(crate) struct Shelf {
+    folder: Folder,
+    name: String,
+    held: RwLock<Held>,
+    /// After one write has failed, no more are tried.
+    unsaved: Mutex<Option<io::Result<Writer>>>,
+}
+
+#[derive(Default)]
+struct Held {
+    packs: Vec<Arc<Pack>>,
+    slots: FxHashMap<Key, (Arc<Pack>, Slot)>,
+}
+
+impl Held {
+    fn add(&mut self, pack: Pack) {
+        let pack = Arc::new(pack);
+        self.slots.extend(pack.slots.iter().map(|&slot| (Key(slot.key), (pack.clone(), slot))));
+        self.packs.push(pack);
+    }
+}
+
+impl Shelf {
+    pub(super) fn open(folder: Folder, name: Key) -> io::Result<Self> {
+        folder.create()?;
+        let (name, mut held) = (name.short(), Held::default());
+        let paths = folder.list(&format!("{name}-files-"))?;
+        paths.iter().filter_map(|path| Pack::open(path)).for_each(|pack| held.add(pack));
+        Ok(Self { folder, name, held: held.into(), unsaved: Mutex::default() })
+    }
+
+    pub fn get<T: DeserializeOwned>(&self, key: Key) -> Option<T> {
+        let held = self.held.read().unwrap_or_else(PoisonError::into_inner);
+        let (pack, slot) = held.slots.get(&key)?;
+        postcard::from_bytes(&pack.read(slot)?).ok()
+    }
+
+    /// It can be had again after [`Self::save`].
+    pub fn put(&self, key: Key, value: &impl Serialize) {
+        let bytes = encode(value);
+        let mut unsaved = self.unsaved.lock().unwrap_or_else(PoisonError::into_inner);
+        let outcome = unsaved.get_or_insert_with(|| Writer::new(&self.folder));
+        if let Ok(writer) = outcome
+            && self.folder.has_room_for(2 * (writer.size + bytes.len() as u64))
+            && let Err(cause) = writer.add(key, &bytes)
+        {
+            *outcome = Err(cause);
+        }
+    }
+
+    pub fn save(&self) {
+        let unsaved = self.unsaved.lock().unwrap_or_else(PoisonError::into_inner).take();
+        let Some(Ok(writer)) = unsaved else { return };
+        let mut held = self.held.write().unwrap_or_else(PoisonError::into_inner);
+        if let Some(pack) = self.finish(writer) {
+            held.add(pack);
+        }
+        if held.packs.len() > MAX_PACKS {
+            self.merge(&mut held.packs);
+        }
+        _ = self.folder.trim();
+    }
+
+    fn finish(&self, writer: Writer) -> Option<Pack> {
+        let unique = RandomState::new().hash_one(());
+        let path = self.folder.path(&format!("{}-files-{unique:016x}", self.name));
+        writer.finish(&path).ok()?;
+        Pack::open(&path)
+    }
+
+    fn merge(&self, packs: &mut Vec<Arc<Pack>>) -> Option<()> {
+        packs.sort_by_key(|pack| std::cmp::Reverse(pack.size));
+        let mut writer = Writer::new(&self.folder).ok()?;
+        for pack in &packs[1..] {
+            for slot in &pack.slots {
+                writer.add(Key(slot.key), &pack.read(slot)?).ok()?;
+            }
+        }
+        let merged = self.finish(writer)?;
+        packs.drain(1..).for_each(|pack| pack.delete());
+        packs.push(Arc::new(merged));
+        Some(())
+    }
+
+    pub fn record(&self, key: Key) -> Option<Vec<u8>> {
+        let pack = Pack::open(&self.record_path(key))?;
+        pack.read(pack.slots.first().filter(|slot| slot.key == key.0)?)
+    }
+
+    pub fn replace_record(&self, key: Key, record: &[u8]) {
+        let write = || {
+            let mut writer = Writer::new(&self.folder)?;
+            writer.add(key, record)?;
+            writer.finish(&self.record_path(key))?;
+            self.folder.trim()
+        };
+        if self.folder.has_room_for(2 * record.len() as u64) {
+            _ = write();
+        }
+    }
+
+    fn record_path(&self, key: Key) -> std::path::PathBuf {
+        self.folder.path(&format!("{}-runs-{}", self.name, key.short()))
+    }
+}
