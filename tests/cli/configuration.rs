@@ -18,7 +18,7 @@ names = ['acme.quote']
 sanitizes = ['sql-injection']
 ";
 const RULE: &str = "\
-id = 'log-injection'
+id = 'audit-injection'
 title = 'Log injection'
 cwe = 117
 severity = 'low'
@@ -45,11 +45,11 @@ fn models_may_be_inline_or_in_files() {
 
 #[test]
 fn rules_may_be_inline_or_in_files() {
-    let models = inline(MODELS).replace("sql-injection", "log-injection");
+    let models = inline(MODELS).replace("sql-injection", "audit-injection");
     let project = Project::new().with("app.py", USES_ACME).with("log.toml", RULE);
     for rule in [format!("[[rule]]\n{RULE}"), "rule-files = ['log.toml']".into()] {
         project.write("sluice.toml", format!("{rule}\n{models}"));
-        assert!(project.run(&["rules"]).stdout.contains("log-injection"));
+        assert!(project.run(&["rules"]).stdout.contains("audit-injection"));
         let report = project.scan(&[]);
         assert_eq!(report.each("/message"), ["Log injection: remote input reaches a log"]);
         assert_eq!(report.each("/confidence"), ["medium"]);
@@ -141,8 +141,8 @@ fn a_bad_model_is_named_with_its_line_even_if_its_language_is_absent() {
 #[test]
 fn a_bad_rule_is_named_with_its_line() {
     let rule = |from, to| format!("\n[[rule]]\n{}", RULE.replace(from, to));
-    assert_refused(&rule("log-injection", "xss"), &["sluice.toml:2", "already a rule `xss`"]);
-    assert_refused(&rule("log-injection", "Log it"), &["sluice.toml:2", "lower-case"]);
+    assert_refused(&rule("audit-injection", "xss"), &["sluice.toml:2", "already a rule `xss`"]);
+    assert_refused(&rule("audit-injection", "Log it"), &["sluice.toml:2", "lower-case"]);
     assert_refused(&rule("'low'", "'dire'"), &["sluice.toml:6", "dire"]);
     assert_refused(
         &rule("'remote']", "'remote'], safe_when = ['tidy']"),

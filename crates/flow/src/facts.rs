@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
+use sluice_ir::{Constant, Name};
 
 use crate::domain::location::Key;
 use crate::domain::long_digest;
@@ -30,6 +31,7 @@ const MAX_REPLACEMENTS: u32 = 4;
 const MAX_FACTS: usize = 5;
 /// Tables of handlers and lists of subclasses are longer.
 const MAX_NAMES: usize = 24;
+const MAX_PATTERNS: usize = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Subject {
@@ -43,6 +45,8 @@ pub enum Subject {
     Roles(Func),
     /// The routes that give that parameter text, not a number.
     RouteText(Func, u32),
+    /// The regular expressions that anything of that name holds.
+    Patterns(Name),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -219,6 +223,7 @@ impl Record {
             let count =
                 all.iter().filter(|known| std::mem::discriminant(&known.kind) == sort).count();
             let is_full = match fact.kind {
+                Kind::Constant(Constant::Pattern { .. }) => count >= MAX_PATTERNS,
                 Kind::Function(_) | Kind::Library(_) => count >= MAX_NAMES,
                 // A source that is less checked than all those known must not be crowded out.
                 Kind::Source(_) => {

@@ -15,6 +15,7 @@ pub mod model;
 mod outcome;
 mod schedule;
 mod text;
+mod written;
 
 pub use memo::{Earlier, Reuse};
 pub use outcome::*;

@@ -26,6 +26,8 @@ pub struct Flaw {
     pub rule: RuleId,
     /// The place to fix.
     pub site: Site,
+    /// A clause about the sink, to end the message with.
+    pub detail: Option<String>,
     /// The shortest trace from each source, in source order. Empty when the call itself is the flaw.
     pub flows: Vec<Flow>,
 }

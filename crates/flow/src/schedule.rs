@@ -16,6 +16,7 @@ use crate::interpret::{self, Analysed, Found, Reached, Reads, World};
 use crate::link::{Func, Link};
 use crate::memo::{Earlier, Memo, Reuse, Summarised};
 use crate::model::Models;
+use crate::written::WrittenPatterns;
 use crate::{Flaw, Flow, Options, Outcome, Site, Step, StepKind};
 
 /// Functions that still change after this many rounds are reported as cut short.
@@ -351,7 +352,7 @@ impl<'a> Scheduler<'a> {
         let is_called: Vec<bool> = self.tasks.iter().enumerate().map(is_called).collect();
         let from_callers = crate::interface::found(&self.world, &is_called);
         let found = self.tasks.iter().flat_map(|task| &task.found).chain(&from_callers);
-        Outcome { flaws: flaws(found), cut_short }
+        Outcome { flaws: flaws(link, found), cut_short }
     }
 }
 
@@ -414,9 +415,13 @@ fn likely_dependencies(
 }
 
 /// One flaw for each place and rule, with the shortest trace from each source.
-fn flaws<'a>(found: impl Iterator<Item = &'a Found>) -> Vec<Flaw> {
+fn flaws<'a>(link: &Link<'_>, found: impl Iterator<Item = &'a Found>) -> Vec<Flaw> {
+    let written = std::cell::LazyCell::new(|| WrittenPatterns::new(link));
+    let search = |found: &Found| found.reached.as_ref()?.search;
+    let site =
+        |found: &Found| search(found).map_or(found.site, |it| written.place(it.source, found.site));
     let mut found: Vec<(Site, &Found, Option<Flow>)> =
-        found.map(|found| (found.site, found, flow(found))).collect();
+        found.map(|found| (site(found), found, flow(found))).collect();
     let source = |flow: &Option<Flow>| {
         flow.as_ref().map(|flow| (flow.steps[0].site, flow.source, flow.literal))
     };
@@ -428,7 +433,10 @@ fn flaws<'a>(found: impl Iterator<Item = &'a Found>) -> Vec<Flaw> {
     for (site, found, flow) in found {
         match flaws.last_mut().filter(|flaw| (flaw.site, flaw.rule) == (site, found.rule)) {
             Some(flaw) => flaw.flows.extend(flow),
-            None => flaws.push(Flaw { rule: found.rule, site, flows: Vec::from_iter(flow) }),
+            None => {
+                let detail = search(found).and_then(|it| Some(it.slowest_text()?.to_string()));
+                flaws.push(Flaw { rule: found.rule, site, detail, flows: Vec::from_iter(flow) })
+            }
         }
     }
     flaws

@@ -8,6 +8,7 @@ mod code;
 mod display;
 mod module;
 mod name;
+mod operands;
 mod program;
 
 pub use code::*;

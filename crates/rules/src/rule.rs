@@ -79,7 +79,11 @@ impl Rule {
             example: definition.example,
             reaches: definition.reaches.unwrap_or_else(|| "this code".into()),
             stored_when_built: definition.stored_when_built,
-            flow: RuleSpec { id, ..flow },
+            flow: RuleSpec {
+                id,
+                audit_only: definition.max_confidence == Some(Confidence::Low),
+                ..flow
+            },
         })
     }
 

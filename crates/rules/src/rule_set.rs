@@ -9,7 +9,7 @@ use crate::extensions::Origin;
 use crate::{DefinitionError, Document, Extensions, Rule};
 
 pub struct RuleSet {
-    /// The built-in rules, then the project's. A [`RuleId`] is an index into this.
+    /// The built-in rules and the project's. A [`RuleId`] is an index into this.
     rules: Vec<Rule>,
     project_models: Vec<(Language, ModelFile, Origin)>,
     /// Parsing models is most of the start-up time, so each language's wait until they are needed.
@@ -26,18 +26,25 @@ impl RuleSet {
             project_models: extensions.models,
             compiled: Default::default(),
         };
+        set.put_flows_first();
         for (definition, origin) in extensions.rules {
             let rule = Rule::new(definition).map_err(|cause| origin.error(cause))?;
             if set.find(rule.id()).is_some() {
                 return Err(origin.error(format!("there is already a rule `{}`", rule.id())));
             }
             set.rules.push(rule);
+            set.put_flows_first();
             compile_eagerly(&set.specs(), &[]).map_err(|error| origin.error(error.problem))?;
         }
         for (language, ..) in &set.project_models {
             set.models(*language)?;
         }
         Ok(set)
+    }
+
+    /// Only the first 64 rules may have sources, so the others must not use up those places.
+    fn put_flows_first(&mut self) {
+        self.rules.sort_by_key(|rule| rule.flow.sources.is_empty());
     }
 
     /// Sorted by id.

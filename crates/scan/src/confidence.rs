@@ -14,6 +14,7 @@ use crate::unit::Unit;
 pub(crate) struct Graded<'a> {
     pub rule: &'a Rule,
     pub site: Site,
+    pub detail: Option<&'a str>,
     pub confidence: Confidence,
     /// Surest first.
     pub flows: Vec<(&'a Flow, Confidence)>,
@@ -42,6 +43,7 @@ pub(crate) fn grade<'a>(flaw: &'a Flaw, unit: &Unit, config: &'a Config) -> Opti
     (confidence >= least && config.settings.is_enabled(rule)).then_some(Graded {
         rule,
         site: flaw.site,
+        detail: flaw.detail.as_deref(),
         confidence,
         flows,
     })

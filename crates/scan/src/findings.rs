@@ -134,7 +134,8 @@ fn placed(flaw: &Graded<'_>, places: &FxHashMap<Site, Place>) -> Placed {
         rule: flaw.rule.info.clone(),
         severity: flaw.rule.info.severity,
         confidence: flaw.confidence,
-        message: flaw.rule.message(flows.first().map(|flow| flow.input)),
+        message: flaw.rule.message(flows.first().map(|flow| flow.input))
+            + &flaw.detail.map(|detail| format!(" {detail}")).unwrap_or_default(),
         location: place.location.clone(),
         symbol: place.symbol.clone(),
         flows,

@@ -13,6 +13,7 @@ use super::trace::Trace;
 use super::value::{Atom, Kind, Value};
 use crate::Site;
 use crate::model::{Node, Reading, RuleId, SourceKind};
+use crate::text::backtracking::Search;
 
 /// Its values, locations and traces index its own tables.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -79,6 +80,8 @@ pub struct Sink {
     pub anchor: Option<Site>,
     /// Set when the sink is a buffer, which only what is too long for it breaks.
     pub room: Option<Room>,
+    /// Set when the sink is a pattern that backtracks. Only long text is slow, so it has a room too.
+    pub search: Option<Search>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -101,6 +101,7 @@ impl<'a> Entry<'a> {
         let reached = Reached {
             source: SourceKind::Library,
             literal: None,
+            search: sink.search,
             built: way.marks.has(marks::BUILT),
             certainty: if is_likely { Certainty::Likely } else { Certainty::Guessed },
             trace: traces.share(whole)?,

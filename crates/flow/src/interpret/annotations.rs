@@ -182,6 +182,15 @@ impl<'a> Run<'a> {
 
     pub fn decorate(&mut self, decorator: Operand, target: Value) -> Value {
         for entry in self.annotation_entries(decorator) {
+            // One with arguments was checked as a call.
+            if let (Some(rule), Operand::Result(at)) = (entry.flag, decorator)
+                && let instruction = &self.function.instructions[at.index()]
+                && !matches!(instruction.op, Op::Call(..))
+            {
+                let span = std::mem::replace(&mut self.span, instruction.span);
+                self.flag(rule);
+                self.span = span;
+            }
             if let Some((handler, _)) = entry.handler {
                 let route = match self.defining_op(decorator) {
                     Some(Op::Call(_, given))

@@ -10,11 +10,7 @@ impl Run<'_> {
     pub fn arguments(&mut self, given: &[Argument]) -> Arguments {
         let mut arguments = Arguments::default();
         for (index, &argument) in given.iter().enumerate() {
-            let (Argument::Positional(operand)
-            | Argument::Keyword(_, operand)
-            | Argument::Spread(operand)
-            | Argument::SpreadKeywords(operand)) = argument;
-            let value = self.operand(operand);
+            let value = self.operand(argument.operand());
             match argument {
                 Argument::Positional(_) => arguments.positional.push(value),
                 Argument::Keyword(name, _) => {

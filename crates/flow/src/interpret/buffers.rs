@@ -168,7 +168,8 @@ impl Run<'_> {
     fn overflow(&mut self, rule: RuleId, value: Value, room: Marks, is_count: bool) {
         let room = Some(Room { size: room.length_class(), is_count });
         let site = self.site();
-        let sink = Sink { rule, reading: Reading::Deep, site, anchor: Some(site), room };
+        let sink =
+            Sink { rule, reading: Reading::Deep, site, anchor: Some(site), room, search: None };
         self.sink(sink, value, Onward::default());
     }
 

@@ -111,8 +111,10 @@ impl Run<'_> {
         if let [Atom { kind: Kind::Library(node), .. }] = targets[..]
             && self.models.names.member(Node::ANY, name).is_some()
             && !self.models.names.has_members(node)
-            && self.applicable(node, false, arguments).is_empty()
+            && let entries = self.applicable(node, false, arguments)
+            && entries.iter().all(|entry| entry.is_check)
         {
+            entries.iter().for_each(|entry| self.check_call(entry, arguments));
             targets.clear();
         }
         let is_abstract = |atom: &Atom| matches!(atom.kind, Kind::Function(func) if link.function(func).is_abstract);

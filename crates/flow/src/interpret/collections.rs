@@ -299,7 +299,7 @@ impl Run<'_> {
                 let length = self.memory.constant(Constant::Integer(length.into()));
                 self.memory.unsure(length)
             }
-            _ => Value::OPAQUE,
+            _ => self.length_of_input(value),
         }
     }
 
@@ -321,6 +321,8 @@ impl Run<'_> {
         let part = self.derive(&[value]);
         let keeps_start = start.is_empty()
             || matches!(self.constant(start), Some((Constant::Null | Constant::Integer(0), _)));
+        let longest = self.integer(end).filter(|&end| end > 0 && self.models.backtracks);
+        let part = self.memory.mark(part, longest.map_or(Marks::NONE, Marks::at_most));
         if keeps_start { part } else { self.memory.mark(part, Marks::of(marks::CUT)) }
     }
 

@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 
 use super::Run;
 use super::collections::Items;
+use super::mentions::Mention;
 use crate::domain::location::Key;
 use crate::domain::summary::Arguments;
 use crate::domain::value::{Atom, Kind, Value};
@@ -32,6 +33,9 @@ impl<'a> Run<'a> {
     }
 
     pub fn applies(&mut self, entry: &Entry, arguments: &Arguments) -> bool {
+        if entry.audit_only && !self.world.options.audit {
+            return false;
+        }
         let chooses_source =
             entry.source == Some(SourceKind::Remote) && self.models.follows_local_input;
         for condition in entry
@@ -40,7 +44,11 @@ impl<'a> Run<'a> {
             .chain(&entry.unless)
             .filter(|_| entry.flag.is_some() || entry.sink.is_some() || chooses_source)
         {
-            if let Condition::At(place, Predicate::Is(_) | Predicate::Matches(_)) = condition {
+            if let Condition::At(
+                place,
+                Predicate::Is(_) | Predicate::Matches(_) | Predicate::Below(_),
+            ) = condition
+            {
                 let value = self.select_joined(place, arguments, Value::EMPTY);
                 let parameters = self.parameters_in(value, false);
                 *if entry.flag.is_some() {
@@ -130,6 +138,16 @@ impl<'a> Run<'a> {
                 self.admits_siblings(path, prefix)
             }
             Condition::FixedRoute => self.has_fixed_route,
+            Condition::Named(place, pattern) => {
+                self.mentions(place, |it| matches!(it, Mention::Name(name) if pattern.finds(name)))
+            }
+            Condition::Says(place, pattern) => {
+                self.mentions(place, |it| matches!(it, Mention::Text(text) if pattern.finds(text)))
+            }
+            Condition::Beside(pattern) => self.is_beside(pattern),
+            Condition::File(pattern) => pattern.finds(self.link.path(self.func)),
+            Condition::Under(pattern) => self.is_under(pattern),
+            Condition::InResponse => self.is_in_response(),
             Condition::Within(pattern) => {
                 let mut functions =
                     self.link.enclosing(self.func).map(|func| self.link.function(func).name);
@@ -159,6 +177,12 @@ impl<'a> Run<'a> {
         let shape = || self.shape_after(Shape::default(), value);
         match predicate {
             Predicate::Present => true,
+            &Predicate::Below(least) => self.integer(value).is_some_and(|number| number < least),
+            &Predicate::Bits(bits) => self.integer(value).is_some_and(|number| number & bits == bits),
+            Predicate::Has(pattern) => {
+                let items = self.known_items(value).unwrap_or_else(|| Items::from_slice(&[value]));
+                items.iter().any(|&item| self.likely_text(item).is_some_and(|it| pattern.finds(it)))
+            }
             &Predicate::Is(expected) => self.any(value, |atom| match (atom.kind, expected) {
                 (Kind::Test(index), Constant::Boolean(truth)) => {
                     let test = &self.tests[index as usize];
@@ -169,6 +193,7 @@ impl<'a> Run<'a> {
             Predicate::Matches(pattern) => self.any(value, |atom| matches!(atom.kind, Kind::Constant(Constant::Text(text)) if pattern.finds(&text))),
             &Predicate::Type(base) => self.any(value, |atom| atom.library().is_some_and(|node| self.models.names.extends(node, base))),
             Predicate::Kind(ValueKind::Function) => self.any(value, |atom| matches!(atom.kind, Kind::Function(func) if self.link.function(func).kind != FunctionKind::Class)),
+            Predicate::Kind(ValueKind::Accepting) => self.any(value, |atom| self.accepts_all(atom)),
             Predicate::Kind(ValueKind::List) => self.is_list(value),
             Predicate::Kind(ValueKind::Map) => self.has_written(value, Key::Keys),
             Predicate::Kind(ValueKind::Text) => self.is_text(value),

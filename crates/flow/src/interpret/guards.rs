@@ -28,6 +28,7 @@ pub enum Query {
         text: Value,
         index: i64,
     },
+    Length(Value),
 }
 
 impl Run<'_> {
@@ -36,7 +37,7 @@ impl Run<'_> {
         self.value_of(Kind::Query(self.at))
     }
 
-    fn query_of(&self, value: Value) -> Option<Query> {
+    pub fn query_of(&self, value: Value) -> Option<Query> {
         match self.memory.get(value) {
             [Atom { kind: Kind::Query(at), .. }] => self.queries.get(at).copied(),
             _ => None,

@@ -260,9 +260,8 @@ impl Run<'_> {
             BinaryOp::Less | BinaryOp::LessOrEqual if self.models.has_buffers => {
                 self.compare_sizes(operands, operator == BinaryOp::Less)
             }
-            BinaryOp::Less | BinaryOp::LessOrEqual => {
-                self.compare_position(left, right, operator == BinaryOp::Less)
-            }
+            BinaryOp::Less | BinaryOp::LessOrEqual => (self.compare_length(operands))
+                .unwrap_or_else(|| self.compare_position(left, right, operator == BinaryOp::Less)),
             BinaryOp::In => self.contains(right, left),
             BinaryOp::InstanceOf => self.instance_of(left, right),
             BinaryOp::Add | BinaryOp::Union

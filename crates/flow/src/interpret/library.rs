@@ -62,7 +62,11 @@ impl<'a> Run<'a> {
                     && entry.from.as_ref().is_none_or(Vec::is_empty)
             });
         }
-        (!entries.is_empty()).then(|| self.apply_entries(&entries, arguments))
+        if entries.iter().all(|entry| entry.is_check) {
+            entries.iter().for_each(|entry| self.check_call(entry, arguments));
+            return None;
+        }
+        Some(self.apply_entries(&entries, arguments))
     }
 
     fn apply_entries(&mut self, entries: &[&'a Entry], arguments: &Arguments) -> Value {
@@ -86,7 +90,7 @@ impl<'a> Run<'a> {
         if !entries.iter().any(calls_back) {
             let given = self.memory.filter(result, Atom::is_taint).or(Value::OPAQUE);
             let returned = self.call_function_arguments(arguments, given);
-            if entries.is_empty() {
+            if entries.iter().all(|entry| entry.is_check) {
                 result = self.memory.join(result, returned);
             }
         }
@@ -109,6 +113,9 @@ impl<'a> Run<'a> {
     pub fn check_call(&mut self, entry: &Entry, arguments: &Arguments) {
         if let Some(rule) = entry.flag {
             self.flag(rule);
+        }
+        if let Some(matching) = &entry.matching {
+            self.check_matching(matching, arguments);
         }
         let Some((rule, reading, places)) = &entry.sink else { return };
         if *reading == Reading::Options {
@@ -194,7 +201,7 @@ impl<'a> Run<'a> {
         }
         match described {
             Some(value) => value,
-            None if entries.iter().any(|entry| entry.consumes(self.models)) => Value::EMPTY,
+            None if entries.iter().any(|entry| entry.consumes()) => Value::EMPTY,
             None => self.derive_from_call(arguments),
         }
     }

@@ -39,17 +39,22 @@ impl Run<'_> {
 
     /// A module's or class's variable may be a setting that a framework reads by its name.
     pub fn check_setting(&mut self, name: Name, value: Value) {
-        let models = self.models;
-        let Some(node) = models.names.member(Node::ROOT, name) else { return };
-        for entry in models.entries(node).filter(|entry| entry.assigned) {
-            if entry.sink.as_ref().is_some_and(|sink| models.rule(sink.0).takes_literals) {
-                self.check_call(entry, &Arguments::new(Value::EMPTY, &[value]));
-            }
+        let Some(node) = self.models.names.member(Node::ROOT, name) else { return };
+        self.run_checks(node, true, &Arguments::new(Value::EMPTY, &[value]));
+    }
+
+    fn run_checks(&mut self, node: Node, assigned: bool, arguments: &Arguments) {
+        for entry in self.applicable(node, assigned, arguments).into_iter().filter(|it| it.is_check)
+        {
+            self.check_call(entry, arguments);
         }
     }
 
     /// The current instruction compares these two.
     pub fn check_comparison(&mut self, left: Value, right: Value) {
+        if self.constant(left).or(self.constant(right)).is_none() {
+            self.run_checks(Node::EQUALS, false, &Arguments::new(Value::EMPTY, &[left, right]));
+        }
         let [left, right] = [left, right].map(|side| self.literals_in(side));
         if left.is_empty() == right.is_empty() {
             return;

@@ -20,10 +20,12 @@ mod instructions;
 mod library;
 mod literals;
 mod members;
+mod mentions;
 mod operations;
 mod optionals;
 mod options;
 mod paths;
+mod patterns;
 mod pointers;
 mod publish;
 mod reserved;
@@ -58,6 +60,7 @@ use crate::facts::{Fact, Facts, Subject, SubjectId, SubjectKey};
 use crate::link::{Func, Link};
 use crate::memo::{Keys, Summarised};
 use crate::model::{Entry, Models, Node, RuleId, SourceKind};
+use crate::text::backtracking::Search;
 use crate::{Certainty, Options, Site};
 
 /// Work is counted in atoms made. Past the limit, calls pass taint on and loops stop.
@@ -132,6 +135,7 @@ pub struct Found {
 pub struct Reached {
     pub source: SourceKind,
     pub literal: Option<Name>,
+    pub search: Option<Search>,
     pub built: bool,
     pub certainty: Certainty,
     pub trace: Arc<Trace>,

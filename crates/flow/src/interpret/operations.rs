@@ -191,14 +191,7 @@ impl Run<'_> {
             Operation::ReplaceFirst => self.replace(first, second, third, Replacing::First),
             Operation::ReplaceAll => self.replace(first, second, third, Replacing::All),
             Operation::ReplacePattern => self.replace(first, second, third, Replacing::Pattern),
-            Operation::Pattern => match self.likely_constant(first) {
-                Some(Constant::Text(source)) => {
-                    let global = self.likely_text(second).is_some_and(|flags| flags.contains('g'));
-                    self.memory.constant(Constant::Pattern { source, global })
-                }
-                Some(Constant::Pattern { .. }) => first,
-                _ => Value::OPAQUE,
-            },
+            Operation::Pattern => self.compile_pattern(first, second),
             Operation::Equals => self.equals(first, second),
             Operation::Contains => self.contains(first, second),
             Operation::StartsWith => self.starts_with(first, second),

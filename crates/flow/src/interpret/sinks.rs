@@ -12,6 +12,7 @@ use crate::domain::summary::{Sink, SinkEffect};
 use crate::domain::trace::Trace;
 use crate::domain::value::{Atom, Atoms, Kind, Origin, Value};
 use crate::model::{Reading, RuleId, SourceKind};
+use crate::text::backtracking::Search;
 use crate::text::shape::Shape;
 use crate::{Site, StepKind};
 
@@ -51,7 +52,7 @@ pub struct Sinks {
     pub effects: Vec<SinkEffect>,
     effect_index: FxHashMap<(Sink, Kind), usize>,
     pub found: Vec<Found>,
-    found_index: FxHashMap<(RuleId, Site, Option<Origin>), usize>,
+    found_index: FxHashMap<(RuleId, Site, Option<(Origin, Option<Search>)>), usize>,
 }
 
 /// What a callee does to its input on the way to a sink.
@@ -65,7 +66,7 @@ pub struct Onward<'s> {
 impl Run<'_> {
     pub fn sink_here(&mut self, rule: RuleId, reading: Reading, value: Value) {
         self.sink(
-            Sink { rule, reading, site: self.site(), anchor: None, room: None },
+            Sink { rule, reading, site: self.site(), anchor: None, room: None, search: None },
             value,
             Onward::default(),
         );
@@ -131,7 +132,7 @@ impl Run<'_> {
     fn may_break(&self, atom: &Atom, rule: RuleId) -> bool {
         match atom.kind {
             Kind::Source(origin) => self.models.rule(rule).sources.contains(&origin.kind),
-            _ => !self.is_global_input(atom),
+            _ => !self.models.rule(rule).is_shallow && !self.is_global_input(atom),
         }
     }
 
@@ -217,12 +218,13 @@ impl Run<'_> {
         let reached = Reached {
             source: origin.kind,
             literal: atom.text(),
+            search: sink.search,
             built: atom.marks.has(marks::BUILT),
             certainty: self.certainty(&atom),
             trace,
             sink: sink.site,
         };
-        let index = self.found_slot(sink.rule, site, Some(origin));
+        let index = self.found_slot(sink.rule, site, Some((origin, sink.search)));
         let known = &mut self.sinks.found[index].reached;
         if known.as_ref().is_none_or(|known| reached.rank() < known.rank()) {
             *known = Some(reached);
@@ -254,8 +256,13 @@ impl Run<'_> {
         self.found_slot(rule, self.site(), None);
     }
 
-    fn found_slot(&mut self, rule: RuleId, site: Site, origin: Option<Origin>) -> usize {
-        *self.sinks.found_index.entry((rule, site, origin)).or_insert_with(|| {
+    fn found_slot(
+        &mut self,
+        rule: RuleId,
+        site: Site,
+        way: Option<(Origin, Option<Search>)>,
+    ) -> usize {
+        *self.sinks.found_index.entry((rule, site, way)).or_insert_with(|| {
             self.sinks.found.push(Found { rule, site, reached: None });
             self.sinks.found.len() - 1
         })
@@ -305,6 +312,9 @@ impl Run<'_> {
 
     /// A predictable value that is given a secret's name is used as a secret.
     pub fn check_named_sinks(&mut self, names: &[Name], value: Value) {
+        if let Some(&name) = names.last().filter(|_| self.models.backtracks) {
+            self.note_patterns(name, value, 0);
+        }
         if !self.any(value, |atom| atom.is_source(SourceKind::Predictable)) {
             return;
         }

@@ -213,6 +213,10 @@ impl<'a> Link<'a> {
         self.program.is_test[self.ask_about(func).index()]
     }
 
+    pub fn path(&self, func: Func) -> &'a str {
+        &self.program.paths[self.ask_about(func).index()]
+    }
+
     pub fn function_count(&self) -> usize {
         self.function_modules.len()
     }

@@ -160,6 +160,7 @@ impl Keys {
             Subject::Subclasses(func) => [5, self.func(func), 0],
             Subject::Roles(func) => [6, self.func(func), 0],
             Subject::RouteText(func, index) => [7, self.func(func), index.into()],
+            Subject::Patterns(name) => [8, self.name(name), 0],
         })
     }
 

@@ -5,8 +5,8 @@ use sluice_ir::Constant;
 use super::names::expand;
 use super::{
     Callback, Condition, ConditionSpec, Convention, ConventionSpec, Entry, EntryId, Fill, Given,
-    Handler, HandlerId, HandlerSpec, LazyPattern, Literal, ModelFile, ModelSpec, Models, Place,
-    Predicate, Returns, Rule, RuleId, RuleSpec, SourceKind,
+    Handler, HandlerId, HandlerSpec, LazyPattern, Literal, Matching, ModelFile, ModelSpec, Models,
+    Place, Predicate, Returns, Rule, RuleId, RuleSpec, SourceKind,
 };
 use crate::domain::marks::{self, Marks};
 
@@ -38,12 +38,8 @@ impl Models {
             compiler.add_rule(RuleId::new(index), rule).map_err(about(&rule.id))?;
         }
         compiler.note_sinks(files.iter().flat_map(|file| &file.models));
-        let takes_literals = |model: &&ModelSpec| {
-            let rule = rules.iter().find(|rule| model.sink.as_ref() == Some(&rule.id));
-            rule.is_some_and(|rule| rule.sources == [SourceKind::Literal])
-        };
-        let (additions, models): (Vec<_>, Vec<_>) =
-            files.iter().flat_map(|file| &file.models).partition(takes_literals);
+        let (checks, models): (Vec<_>, Vec<_>) =
+            files.iter().flat_map(|file| &file.models).partition(|model| compiler.is_check(model));
         let about_model = |model: &ModelSpec, problem| {
             about(model.names.first().map_or("an entry without names", String::as_str))(problem)
         };
@@ -54,7 +50,7 @@ impl Models {
             compiler.add_convention(convention).map_err(about("a convention"))?;
         }
         compiler.models.names.link_inherited();
-        for model in additions {
+        for model in checks {
             compiler.add_to_inherited(model).map_err(|problem| about_model(model, problem))?;
         }
         Ok(compiler.models)
@@ -64,12 +60,7 @@ impl Models {
     pub fn check_patterns(&self) -> Result<(), ModelError> {
         let conditions =
             self.entries.iter().flat_map(|entry| entry.when.iter().chain(&entry.unless));
-        let in_conditions = conditions.filter_map(|condition| match condition {
-            Condition::At(_, Predicate::Matches(pattern))
-            | Condition::Receiver(pattern)
-            | Condition::Within(pattern) => Some(pattern),
-            Condition::At(..) | Condition::FixedRoute | Condition::BarePrefix { .. } => None,
-        });
+        let in_conditions = conditions.filter_map(Condition::pattern);
         let in_conventions = self
             .conventions
             .iter()
@@ -112,6 +103,8 @@ impl<'a> Compiler<'a> {
             compared_names: rule.compared_names.as_ref().map(LazyPattern::new),
             takes_literals: rule.sources == [SourceKind::Literal],
             report_at_source: rule.report_at_source,
+            backtracking: rule.backtracking,
+            is_shallow: rule.shallow,
         });
         Ok(())
     }
@@ -135,6 +128,7 @@ impl<'a> Compiler<'a> {
     fn note_sinks<'m>(&mut self, models: impl Iterator<Item = &'m ModelSpec>) {
         self.models.number = self.models.harmless;
         for model in models {
+            self.models.backtracks |= model.backtracks.is_some();
             let overflows = model.fills.as_ref().and_then(|fill| fill.overflows.as_ref());
             if let Some(Ok(rule)) = overflows.map(|rule| self.rule(rule)) {
                 self.models.number.safe &= !rule.bit();
@@ -182,10 +176,30 @@ impl<'a> Compiler<'a> {
         })
     }
 
-    /// That a place takes a secret says nothing else of a call, so it hides no alias or `prefix*`.
+    /// The rule that an entry's `sink` or `flag` names.
+    fn rule_of(&self, model: &ModelSpec) -> Option<&RuleSpec> {
+        let id = model.sink.as_ref().or(model.flag.as_ref())?;
+        self.rules.iter().find(|rule| rule.id == *id)
+    }
+
+    /// Whether an entry only looks for a flaw, and says nothing of what the call does.
+    fn is_check(&self, model: &ModelSpec) -> bool {
+        let is_passive = |rule: &RuleSpec| rule.shallow || rule.sources == [SourceKind::Literal];
+        let describes = model.returns.is_some()
+            || model.source.is_some()
+            || model.becomes.is_some()
+            || !model.extends.is_empty();
+        match model.sink {
+            Some(_) => self.rule_of(model).is_some_and(is_passive),
+            None => (model.flag.is_some() || model.backtracks.is_some()) && !describes,
+        }
+    }
+
+    /// A check hides no alias or `prefix*`.
     fn add_to_inherited(&mut self, model: &ModelSpec) -> Checked<()> {
         let (id, entry) = (EntryId::new(self.models.entries.len()), self.entry(model)?);
-        self.models.entries.push(entry);
+        let audit_only = self.rule_of(model).is_some_and(|rule| rule.audit_only);
+        self.models.entries.push(Entry { is_check: true, audit_only, ..entry });
         let names = &mut self.models.names;
         let mut add = |name: &str| names.add_to_inherited(name, id);
         model.names.iter().try_for_each(|pattern| expand(pattern, &mut add))
@@ -213,6 +227,7 @@ impl<'a> Compiler<'a> {
             becomes: model.becomes.as_deref().map(|name| self.models.names.insert(name)),
             exits: model.exits,
             stable: model.stable,
+            pattern_flag: model.pattern_flag,
             ..Entry::default()
         };
         if model.decodes {
@@ -254,6 +269,16 @@ impl<'a> Compiler<'a> {
                 self.handler(handler)?,
                 handler.at.as_deref().map(Place::parse).transpose()?,
             ));
+        }
+        if let Some(matching) = &model.backtracks {
+            entry.matching = Some(Box::new(Matching {
+                pattern: Place::parse(&matching.pattern)?,
+                text: Place::parse(&matching.text)?,
+                flags: Place::parse(&matching.flags)?,
+                scan: matching.scan,
+                is_compiled: matching.compiled,
+                least: matching.least,
+            }));
         }
         if let Some(operation) = model.op {
             entry.operation = Some((operation, places(&model.on)?));
@@ -317,38 +342,38 @@ impl<'a> Compiler<'a> {
             Literal::Integer(number) => Constant::Integer(*number),
             Literal::Text(text) => Constant::Text(text.as_str().into()),
         };
-        let predicates = [
-            condition.is.as_ref().map(|literal| Predicate::Is(constant(literal))),
-            condition.matches.as_ref().map(|pattern| Predicate::Matches(LazyPattern::new(pattern))),
-            condition
-                .type_name
-                .as_deref()
-                .map(|name| Predicate::Type(self.models.names.insert_class(name))),
-            condition.kind.map(Predicate::Kind),
-        ];
-        let mut predicates = predicates.into_iter().flatten();
-        match (
-            &condition.at,
-            &condition.receiver,
-            &condition.within,
-            predicates.next(),
-            predicates.next(),
-        ) {
-            (Some(at), None, None, predicate, None) => {
-                Ok(Condition::At(Place::parse(at)?, predicate.unwrap_or(Predicate::Present)))
-            }
-            (None, Some(pattern), None, None, _) => {
-                Ok(Condition::Receiver(LazyPattern::new(pattern)))
-            }
-            (None, None, Some(pattern), None, _) => {
-                Ok(Condition::Within(LazyPattern::new(pattern)))
-            }
-            (None, None, None, None, _) if condition.fixed_route => Ok(Condition::FixedRoute),
-            _ => Err(
-                "a condition has `at` with at most one test, `receiver`, `within` or `fixed_route`"
-                    .into(),
-            ),
+        let pattern = |source: &Option<String>| source.as_ref().map(LazyPattern::new);
+        let mut tests = Vec::new();
+        if let Some(at) = &condition.at {
+            let (place, names) = (Place::parse(at)?, &mut self.models.names);
+            let predicates = [
+                condition.is.as_ref().map(|literal| Predicate::Is(constant(literal))),
+                pattern(&condition.matches).map(Predicate::Matches),
+                pattern(&condition.has).map(Predicate::Has),
+                condition.type_name.as_ref().map(|name| Predicate::Type(names.insert_class(name))),
+                condition.kind.map(Predicate::Kind),
+                condition.below.map(Predicate::Below),
+                condition.bits.map(Predicate::Bits),
+            ];
+            tests.extend(
+                predicates.into_iter().flatten().map(|it| Condition::At(place.clone(), it)),
+            );
+            tests.extend(pattern(&condition.named).map(|it| Condition::Named(place.clone(), it)));
+            tests.extend(pattern(&condition.says).map(|it| Condition::Says(place.clone(), it)));
+            tests.extend(tests.is_empty().then_some(Condition::At(place, Predicate::Present)));
         }
+        let others = [
+            pattern(&condition.receiver).map(Condition::Receiver),
+            pattern(&condition.within).map(Condition::Within),
+            pattern(&condition.beside).map(Condition::Beside),
+            pattern(&condition.under).map(Condition::Under),
+            pattern(&condition.file).map(Condition::File),
+            condition.fixed_route.then_some(Condition::FixedRoute),
+            condition.in_response.then_some(Condition::InResponse),
+        ];
+        tests.extend(others.into_iter().flatten());
+        let only = tests.pop().filter(|_| tests.is_empty());
+        only.ok_or_else(|| "a condition has one test, or `at` alone".into())
     }
 
     fn marks(&self, sanitizes: &[String], marks: &[String]) -> Checked<Marks> {

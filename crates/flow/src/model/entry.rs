@@ -6,8 +6,8 @@ use regex::Regex;
 use sluice_ir::Constant;
 
 use super::{
-    GuardOutcome, HandlerId, Models, Node, Operation, Place, Reading, RuleId, Slot, SourceKind,
-    ValueKind,
+    Growth, GuardOutcome, HandlerId, Node, Operation, Place, Reading, RuleId, Scan, Slot,
+    SourceKind, ValueKind,
 };
 use crate::domain::marks::Marks;
 
@@ -36,6 +36,12 @@ pub struct Entry {
     /// With no place, the entry describes a decorator or an overridable method.
     pub handler: Option<(HandlerId, Option<Place>)>,
     pub operation: Option<(Operation, Vec<Place>)>,
+    pub matching: Option<Box<Matching>>,
+    pub pattern_flag: Option<char>,
+    /// It only looks for a flaw, and says nothing of what the call does.
+    pub is_check: bool,
+    /// It is a check for a rule that only an audit reports.
+    pub audit_only: bool,
 }
 
 impl Entry {
@@ -44,9 +50,9 @@ impl Entry {
     }
 
     /// Whether the call consumes its arguments, so that its result is not made from them.
-    pub fn consumes(&self, models: &Models) -> bool {
+    pub fn consumes(&self) -> bool {
         self.source.is_some()
-            || self.sink.as_ref().is_some_and(|sink| !models.rule(sink.0).takes_literals)
+            || (self.sink.is_some() && !self.is_check)
             || self.guard.is_some()
             || self.handler.is_some()
             || self.exits
@@ -62,6 +68,17 @@ pub struct Fill {
     pub overflows: Option<RuleId>,
 }
 
+/// The call matches text against a pattern, on an engine that backtracks.
+pub struct Matching {
+    pub pattern: Place,
+    /// With none, the pattern's place has a matcher that holds both.
+    pub text: Place,
+    pub flags: Place,
+    pub scan: Scan,
+    pub is_compiled: bool,
+    pub least: Option<Growth>,
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Returns {
     Receiver,
@@ -74,6 +91,28 @@ pub enum Condition {
     Within(LazyPattern),
     FixedRoute,
     BarePrefix { path: Place, prefix: Place },
+    Named(Place, LazyPattern),
+    Says(Place, LazyPattern),
+    Beside(LazyPattern),
+    Under(LazyPattern),
+    File(LazyPattern),
+    InResponse,
+}
+
+impl Condition {
+    pub fn pattern(&self) -> Option<&LazyPattern> {
+        match self {
+            Self::At(_, Predicate::Matches(pattern) | Predicate::Has(pattern))
+            | Self::Named(_, pattern)
+            | Self::Says(_, pattern)
+            | Self::Receiver(pattern)
+            | Self::Within(pattern)
+            | Self::Beside(pattern)
+            | Self::Under(pattern)
+            | Self::File(pattern) => Some(pattern),
+            Self::At(..) | Self::FixedRoute | Self::BarePrefix { .. } | Self::InResponse => None,
+        }
+    }
 }
 
 pub enum Predicate {
@@ -82,6 +121,9 @@ pub enum Predicate {
     Matches(LazyPattern),
     Type(Node),
     Kind(ValueKind),
+    Below(i64),
+    Bits(i64),
+    Has(LazyPattern),
 }
 
 pub struct Callback {
@@ -124,6 +166,8 @@ pub struct Rule {
     pub takes_literals: bool,
     pub report_at_source: bool,
     pub option_rule: Option<RuleId>,
+    pub backtracking: Option<Growth>,
+    pub is_shallow: bool,
 }
 
 /// A regular expression compiled at its first use, since most are never needed in a given scan.

@@ -49,6 +49,8 @@ pub struct Models {
     pub(crate) has_buffers: bool,
     /// A sink's rule counts local input even without an audit.
     pub(crate) follows_local_input: bool,
+    /// The language's regular expressions backtrack.
+    pub(crate) backtracks: bool,
 }
 
 impl Models {
@@ -68,6 +70,13 @@ impl Models {
 
     pub(crate) fn rule(&self, rule: RuleId) -> &Rule {
         &self.rules[rule.index()]
+    }
+
+    /// The rule that a pattern of this growth breaks.
+    pub(crate) fn backtracking_rule(&self, growth: Growth) -> Option<RuleId> {
+        let least = |(index, rule): (usize, &Rule)| Some((rule.backtracking?, index));
+        let broken = self.rules.iter().enumerate().filter_map(least).filter(|it| it.0 <= growth);
+        broken.max().map(|(_, index)| RuleId::new(index))
     }
 
     pub(crate) fn is_harmless(&self, marks: Marks) -> bool {

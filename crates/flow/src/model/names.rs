@@ -20,6 +20,8 @@ impl Node {
     pub const UNKNOWN: Self = Self(2);
     /// A buffer of fixed size, which models call `#buffer`.
     pub const BUFFER: Self = Self(3);
+    /// Comparing two values that are not constant, which models call `#equals`.
+    pub const EQUALS: Self = Self(4);
 }
 
 #[derive(Clone, Default)]
@@ -39,9 +41,10 @@ pub struct Names {
 
 impl Default for Names {
     fn default() -> Self {
-        let mut names = Self { nodes: vec![NodeData::default(); 4], members: FxHashMap::default() };
+        let mut names = Self { nodes: vec![NodeData::default(); 5], members: FxHashMap::default() };
         names.members.insert((Node::ROOT, Name::from("*")), Node::ANY);
         names.members.insert((Node::ROOT, Name::from("#buffer")), Node::BUFFER);
+        names.members.insert((Node::ROOT, Name::from("#equals")), Node::EQUALS);
         names
     }
 }

@@ -39,6 +39,10 @@ impl Place {
         self.0.first().is_some_and(|selector| selector.slot == Slot::Receiver)
     }
 
+    pub fn is_first_argument(&self) -> bool {
+        self.0.first().is_some_and(|selector| selector.slot == Slot::Position(0))
+    }
+
     /// Whether it stands for any number of arguments.
     pub fn is_range(&self) -> bool {
         self.0.first().is_some_and(|selector| matches!(selector.slot, Slot::From(_) | Slot::All))

@@ -48,6 +48,8 @@ pub struct ModelSpec {
     pub handler: Option<HandlerSpec>,
     pub op: Option<Operation>,
     pub on: Vec<String>,
+    pub backtracks: Option<MatchingSpec>,
+    pub pattern_flag: Option<char>,
 }
 
 /// Who controls a value, most dangerous first.
@@ -95,6 +97,15 @@ pub struct ConditionSpec {
     pub fixed_route: bool,
     /// The place that is compared with the start of the path at `at`.
     pub bare_prefix: Option<String>,
+    pub below: Option<i64>,
+    pub bits: Option<i64>,
+    pub has: Option<String>,
+    pub named: Option<String>,
+    pub says: Option<String>,
+    pub beside: Option<String>,
+    pub under: Option<String>,
+    pub file: Option<String>,
+    pub in_response: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -116,6 +127,43 @@ pub enum ValueKind {
     Markup,
     Template,
     Constant,
+    /// A function that calls nothing, and gives `true` or nothing.
+    Accepting,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct MatchingSpec {
+    pub pattern: String,
+    pub text: String,
+    pub flags: String,
+    pub scan: Scan,
+    /// A string in the pattern's place is taken literally.
+    pub compiled: bool,
+    /// The engine's shortcuts hide slower growth than this.
+    pub least: Option<Growth>,
+}
+
+/// Where in a text a pattern is tried.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Scan {
+    Start,
+    Whole,
+    /// At each position, until it matches.
+    #[default]
+    First,
+    Every,
+}
+
+/// How the time of a match grows with the text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Growth {
+    Quadratic,
+    /// Or a higher power.
+    Cubic,
+    Exponential,
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -327,4 +375,13 @@ pub struct RuleSpec {
     pub any_supplier: bool,
     /// The rule broken when a command at one of this rule's sinks may take input for an option.
     pub option_rule: Option<String>,
+    /// Matching a pattern whose time grows at least this fast is a sink, unless another rule names
+    /// a faster growth that it has too.
+    pub backtracking: Option<Growth>,
+    /// Its sinks are everywhere, so input is not followed into the functions that have them, and
+    /// they say nothing of a call's result.
+    pub shallow: bool,
+    /// Its findings are never reported by default, so nothing is spent on them.
+    #[serde(skip)]
+    pub audit_only: bool,
 }

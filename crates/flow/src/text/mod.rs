@@ -1,5 +1,6 @@
 //! Reasoning about strings: what literal text says of the holes in it, and what patterns allow.
 
+pub mod backtracking;
 pub mod beginning;
 pub mod command;
 pub mod conversions;

@@ -61,7 +61,12 @@ impl<'a> Lowerer<'a> {
                 it.value.parse().map_or(Operand::Unknown, Operand::integer)
             }
             Expression::StringLiteral(it) => self.string(&it.value, span),
-            Expression::RegExpLiteral(it) => pattern(&it.regex),
+            Expression::RegExpLiteral(it) => {
+                let value = pattern(&it.regex);
+                // A constant has no span, and a finding about a pattern is placed at it.
+                self.builder.emit(Op::Typed { value, class: Operand::Unknown }, self.span(&**it));
+                value
+            }
             Expression::TemplateLiteral(it) => self.template(it, span),
             Expression::ArrayExpression(it) => self.array(it, span),
             Expression::ObjectExpression(it) => self.object(it, span),
