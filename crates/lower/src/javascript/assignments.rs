@@ -44,6 +44,9 @@ impl<'a> Lowerer<'a> {
             }
             None => self.value_for(place, &assignment.right),
         };
+        if let Some(member) = target.as_member_expression() {
+            self.export_plugin(member, value);
+        }
         self.store(place, value, span);
         value
     }

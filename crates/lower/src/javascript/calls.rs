@@ -19,7 +19,10 @@ impl<'a> Lowerer<'a> {
         if let Some(result) = self.declarative_call(call, span) {
             return result;
         }
-        if let Some(result) = self.after_import(call, span) {
+        if let Some(result) = (self.after_import(call, span))
+            .or_else(|| self.borrowed_call(call, span))
+            .or_else(|| self.define_module(call, span))
+        {
             return result;
         }
         if let Some((object, key)) = borrowed_own_test(call) {
@@ -66,7 +69,7 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    fn arguments(&mut self, arguments: &'a [ast::Argument<'a>]) -> Box<[Argument]> {
+    pub(super) fn arguments(&mut self, arguments: &'a [ast::Argument<'a>]) -> Box<[Argument]> {
         let lower = |argument: &'a ast::Argument<'a>| match argument {
             ast::Argument::SpreadElement(it) => Argument::Spread(self.expression(&it.argument)),
             other => Argument::Positional(self.expression(other.to_expression())),

@@ -43,6 +43,7 @@ impl<'a> Lowerer<'a> {
             self.builder.write(variable, value, span);
         }
         self.members(class, id, value);
+        self.mount_component(class, id);
         self.builder.pop_scope();
         self.decorate(&class.decorators, value);
         value

@@ -60,7 +60,8 @@ impl<'a> Lowerer<'a> {
                 Op::Write(variable, Operand::Result(InstructionId(0)));
         }
         // An ES module may ask whether `exports` exists without exporting through it.
-        if !is_replaced && !self.builder.module.exports.is_empty() {
+        let is_plugin = |name: &Name| name.starts_with("$.");
+        if !is_replaced && !self.builder.module.exports.iter().all(|it| is_plugin(&it.0)) {
             self.builder.module.export_value = None;
         }
     }

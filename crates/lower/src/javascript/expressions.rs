@@ -169,6 +169,9 @@ impl<'a> Lowerer<'a> {
         if let Some(name) = self.ref_name(member) {
             return self.identifier(name, span);
         }
+        if let Some(item) = self.item_being_checked(member) {
+            return item;
+        }
         let (object, key) = self.object_and_key(member);
         self.field(object, key, span)
     }

@@ -47,7 +47,10 @@ impl<'a> Lowerer<'a> {
         self.builder.function_mut(id).is_async = function.r#async;
         self.builder.function_mut(id).is_private = name.starts_with(['_', '#']);
         let outer_arguments = self.arguments_owner.replace(id);
-        self.builder.receiver("this");
+        let receiver = self.builder.receiver("this");
+        if function.generator && class.is_none() {
+            self.type_receiver(function, receiver);
+        }
         self.with_signature(&function.params, function.return_type.as_deref(), |this, scope| {
             if let Some(body) = &function.body {
                 this.note_header(function, &body.span);

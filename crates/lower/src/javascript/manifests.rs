@@ -89,6 +89,22 @@ impl<'a> Manifests<'a> {
         })
     }
 
+    /// The newest version of a dependency that its range allows, as `4_17_x` for `~4.17.4`.
+    pub fn newest_allowed(&self, directory: &str, dependency: &str) -> Option<String> {
+        let manifest = &self.packages[self.enclosing_package(directory)?];
+        let range = manifest["dependencies"][dependency].as_str()?;
+        let numbers: Vec<&str> = range.trim_start_matches(['^', '~', '=', 'v']).split('.').collect();
+        let is_number = |part: &&&str| part.parse::<u32>().is_ok();
+        let most = match range.as_bytes().first()? {
+            b'^' => 1 + numbers.iter().take_while(|&&part| part == "0").count(),
+            b'~' => 2,
+            _ => 3,
+        };
+        let fixed: Vec<&str> = numbers.iter().take(most).take_while(is_number).copied().collect();
+        let parts = [0, 1, 2].map(|index| fixed.get(index).copied().unwrap_or("x"));
+        (!fixed.is_empty() && !range.contains(' ')).then(|| parts.join("_"))
+    }
+
     /// The directory of the package that holds `directory`.
     pub fn enclosing_package<'d>(&self, directory: &'d str) -> Option<&'d str> {
         ancestors(directory).find(|it| self.packages.contains_key(it))
@@ -103,8 +119,7 @@ impl<'a> Manifests<'a> {
     /// The project's package that a specifier names, and the rest of the specifier. Of packages
     /// with one name, it is the nearest to `directory`.
     pub fn package<'s>(&self, directory: &str, specifier: &'s str) -> Option<(&'a str, &'s str)> {
-        let name_end = specifier.match_indices('/').nth(usize::from(specifier.starts_with('@')));
-        let (name, rest) = specifier.split_at(name_end.map_or(specifier.len(), |(index, _)| index));
+        let (name, rest) = split_package(specifier);
         let shared = |other: &str| {
             other.split('/').zip(directory.split('/')).take_while(|(a, b)| a == b).count()
         };
@@ -206,6 +221,12 @@ pub fn leaves<'v>(value: &'v Value, found: &mut Vec<&'v str>) {
         }
         _ => {}
     }
+}
+
+/// The package that a specifier names, and the rest of the specifier.
+pub fn split_package(specifier: &str) -> (&str, &str) {
+    let name_end = specifier.match_indices('/').nth(usize::from(specifier.starts_with('@')));
+    specifier.split_at(name_end.map_or(specifier.len(), |(index, _)| index))
 }
 
 pub fn parent(path: &str) -> &str {

@@ -10,6 +10,7 @@ mod expressions;
 mod frameworks;
 mod functions;
 mod hoisting;
+mod idioms;
 mod jsx;
 mod manifests;
 mod modules;
@@ -17,6 +18,7 @@ mod nesting;
 mod pages;
 mod parse;
 mod pollution;
+mod react;
 mod recovery;
 mod resolve;
 mod rewriting;
@@ -62,6 +64,7 @@ fn finish(builder: Builder, errors: Vec<SyntaxError>) -> Result<Lowered, Refusal
 
 struct Lowerer<'a> {
     builder: Builder,
+    text: &'a str,
     /// The length of the file. A repaired copy can be longer.
     length: u32,
     /// The declared result of the function being lowered.
@@ -80,6 +83,7 @@ struct Lowerer<'a> {
     page: Option<Page<'a>>,
     /// The method that is being lowered, if its result is shown in this template.
     view: Option<(FunctionId, Name)>,
+    checked_item: Option<idioms::CheckedItem<'a>>,
 }
 
 impl<'a> Lowerer<'a> {
@@ -91,6 +95,7 @@ impl<'a> Lowerer<'a> {
     ) -> Builder {
         let mut this = Self {
             builder: Builder::new(Semantics::default(), text.len()),
+            text: program.source_text,
             length: text.len() as u32,
             return_type: None,
             arguments_owner: None,
@@ -101,6 +106,7 @@ impl<'a> Lowerer<'a> {
             exports: commonjs::Exports::default(),
             page,
             view: None,
+            checked_item: None,
         };
         this.begin_exports(text);
         this.body(&program.body, this.next_variable());

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use sluice_ir::{ImportTarget, Links, ModuleId, Name, Namespace, NamespaceId};
 
-use super::manifests::{Manifests, join, parent};
+use super::manifests::{Manifests, join, parent, split_package};
 use crate::Project;
 
 const EXTENSIONS: [&str; 10] =
@@ -58,7 +58,15 @@ impl<'a> Resolver<'a> {
         let namespace = self.bare(directory, specifier);
         let is_library =
             namespace.is_none() && !specifier.is_empty() && !specifier.starts_with('#');
-        ImportTarget { namespace, library: is_library.then(|| library_name(specifier)) }
+        ImportTarget { namespace, library: is_library.then(|| self.library(directory, specifier)) }
+    }
+
+    /// A model of the newest version that the manifest allows comes before the package's own.
+    fn library(&self, directory: &str, specifier: &str) -> Name {
+        let (name, (package, subpath)) = (library_name(specifier), split_package(specifier));
+        let Some(version) = self.manifests.newest_allowed(directory, package) else { return name };
+        let versioned = library_name(&format!("#version/{package}/{version}{subpath}"));
+        format!("{versioned}|{name}").into()
     }
 
     fn relative(&self, directory: &str, specifier: &str) -> Option<NamespaceId> {

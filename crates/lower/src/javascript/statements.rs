@@ -161,6 +161,7 @@ impl<'a> Lowerer<'a> {
             };
             let value = self.typed(value, declared, span);
             self.bind_pattern(&declarator.id, value, span);
+            self.define_state_setter(declarator);
         }
     }
 
@@ -249,6 +250,9 @@ impl<'a> Lowerer<'a> {
                 self.variables(variables);
             }
             other => _ = self.optional(other.as_ref().and_then(|init| init.as_expression())),
+        }
+        if self.checking_loop(statement, label) {
+            return;
         }
         self.repeat(
             label,

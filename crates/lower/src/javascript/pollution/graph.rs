@@ -1,8 +1,9 @@
 //! Where the objects of one module come from, regardless of order and of caller.
 
 use std::collections::hash_map::Entry::Vacant;
+use std::hash::BuildHasher;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use sluice_ir::{
     Argument, Callee, Entry, Exit, Function, FunctionId, Module, Name, Op, Operand, VariableId,
 };
@@ -12,6 +13,7 @@ use crate::javascript::expressions::text_of;
 
 /// A name that more functions than this have says nothing of which is called.
 const MAX_NAMESAKES: usize = 3;
+const MAX_SPELLING_DEPTH: u32 = 4;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Node {
@@ -62,6 +64,29 @@ pub fn definition(function: &Function, operand: Operand) -> Option<&Op> {
     Some(&function.instructions[id.index()].op)
 }
 
+/// A number that is the same for expressions that are written alike.
+pub fn spelling(function: &Function, operand: Operand, depth: u32) -> u64 {
+    let inner = |operand| spelling(function, operand, depth + 1);
+    match (operand, definition(function, operand).filter(|_| depth < MAX_SPELLING_DEPTH)) {
+        (_, Some(&Op::Read(variable))) => FxBuildHasher.hash_one((1, variable)),
+        (_, Some(&Op::Field { object, key })) => {
+            FxBuildHasher.hash_one((2, inner(object), inner(key)))
+        }
+        (_, Some(&Op::Typed { value, .. })) => inner(value),
+        (Operand::Constant(constant), _) => FxBuildHasher.hash_one((3, constant)),
+        (Operand::Result(id), _) => FxBuildHasher.hash_one((4, id)),
+        (Operand::Unknown, _) => 0,
+    }
+}
+
+/// The object whose keys a list holds.
+fn keyed_object(module: &Module, function: &Function, list: Operand) -> Option<Operand> {
+    match definition(function, list)? {
+        Op::Keys(object) => Some(*object),
+        op => Call::of(module, function, op).filter(|it| it.name == "keys")?.arguments.first().copied(),
+    }
+}
+
 fn name_of(module: &Module, function: &Function, operand: Operand) -> Name {
     match definition(function, operand) {
         Some(&Op::Read(variable)) => module.variable(variable).name,
@@ -76,11 +101,13 @@ pub struct Graph<'m> {
     /// What is assigned to each variable and field, and what each function or call gives.
     sources: FxHashMap<Node, SmallVec<[Node; 2]>>,
     functions: FxHashMap<Name, SmallVec<[FunctionId; 1]>>,
+    /// The variables that run through an object's keys, with the spelling of that object.
+    pub loop_keys: FxHashSet<(VariableId, u64)>,
 }
 
 impl<'m> Graph<'m> {
     pub fn new(module: &'m Module) -> Self {
-        let mut graph = Self { module, sources: Default::default(), functions: Default::default() };
+        let mut graph = Self { module, sources: Default::default(), functions: Default::default(), loop_keys: Default::default() };
         for (id, function) in graph.each_function() {
             graph.name(function.name, id);
             for instruction in &function.instructions {
@@ -149,7 +176,20 @@ impl<'m> Graph<'m> {
             }
             _ => {}
         }
-        let Some(call) = Call::of(module, module.function(id), op) else { return };
+        let function = module.function(id);
+        let keys_of = |list| Some(spelling(function, keyed_object(module, function, list)?, 0));
+        if let Op::Write(variable, value) = *op
+            && let Some(&Op::Element(list)) = definition(function, value)
+        {
+            self.loop_keys.extend(keys_of(list).map(|object| (variable, object)));
+        }
+        let Some(call) = Call::of(module, function, op) else { return };
+        if let Some(object) = keys_of(call.receiver)
+            && let Some(&Op::Function(visit)) = call.arguments.first().and_then(|&it| definition(function, it))
+        {
+            let key = module.function(visit).parameters.get(usize::from(call.name == "reduce"));
+            self.loop_keys.extend(key.map(|key| (key.variable, object)));
+        }
         let parameters = |target| {
             module.function(target).parameters.iter().map(|it| Node::Variable(it.variable))
         };

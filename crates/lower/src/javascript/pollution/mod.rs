@@ -6,20 +6,17 @@
 
 mod graph;
 
-use std::hash::BuildHasher;
-
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 use sluice_ir::{
     Argument, BinaryOp, Callee, Entry, Function, FunctionId, Module, Op, Operand, Span,
 };
 
-use self::graph::{Call, Graph, Node, definition};
+use self::graph::{Call, Graph, Node, definition, spelling};
 use super::expressions::text_of;
 use super::rewriting::{self, Insertion, PREVIOUS};
 
 /// How far one read's object is traced, in nodes, and its first use sought, in instructions.
 const MAX_TRACED: usize = 96;
-const MAX_SPELLING_DEPTH: u32 = 4;
 /// Functions that copy fields into their first argument.
 const COPIERS: [&str; 9] = [
     "assign",
@@ -69,6 +66,11 @@ pub fn mark_selecting_keys(module: &mut Module) {
             let Op::Field { object, key: key @ Operand::Result(_) } = it.op else { return None };
             let any_field = computed.get(&Node::Result(id, at));
             let &(writer, write) = any_field.or(named.get(&Node::Result(id, at)))?;
+            let is_own_key = matches!(definition(function, key), Some(&Op::Read(key))
+                if graph.loop_keys.contains(&(key, spelling(function, object, 0))));
+            if is_own_key || (writer != id && any_field.is_none()) {
+                return None;
+            }
             let write = if writer == id { write } else { it.span };
             Some(Selection { at, object, key, write, is_named: any_field.is_none() })
         });
@@ -102,8 +104,8 @@ fn written_objects(graph: &Graph<'_>) -> [Vec<(Node, Write)>; 2] {
                     (if is_empty { &mut fillers } else { &mut computed }, object)
                 }
                 Op::DeleteField { object, key } if is_computed(key) => (&mut fillers, object),
-                Op::SetField { object, key, value: Operand::Result(_) }
-                    if text_of(key).is_some() =>
+                Op::SetField { object, key, value }
+                    if text_of(key).is_some() && may_be_input(function, value) =>
                 {
                     (&mut named, object)
                 }
@@ -131,6 +133,11 @@ fn written_objects(graph: &Graph<'_>) -> [Vec<(Node, Write)>; 2] {
     }
     computed.extend(fillers);
     [named, computed]
+}
+
+/// Whether a value is handed on as it came, and not made or counted here.
+fn may_be_input(function: &Function, value: Operand) -> bool {
+    matches!(definition(function, value), Some(Op::Read(_) | Op::Field { .. } | Op::Typed { .. }))
 }
 
 fn is_number(function: &Function, key: Operand) -> bool {
@@ -181,8 +188,8 @@ impl Site<'_> {
                 edits.insertions.push(call(name, key, before, span));
                 key = PREVIOUS;
             }
-            let known = objects.entry(self.spelling(selection.key, 0)).or_default();
-            known.insert(self.spelling(selection.object, 0));
+            let known = objects.entry(self.spelling(selection.key)).or_default();
+            known.insert(self.spelling(selection.object));
         }
         self.judge_tests(&objects, &mut edits);
         edits
@@ -191,9 +198,9 @@ impl Site<'_> {
     /// Every object has `__proto__`, so neither `in` nor a read shows that a key is harmless, and
     /// nor does finding it in the object that it was taken from. Storing a new object under it does.
     fn judge_tests(&self, objects: &FxHashMap<u64, FxHashSet<u64>>, edits: &mut Edits) {
-        let indexed_by = |key| objects.get(&self.spelling(key, 0));
+        let indexed_by = |key| objects.get(&self.spelling(key));
         let is_selected =
-            |object, key| indexed_by(key).is_some_and(|it| it.contains(&self.spelling(object, 0)));
+            |object, key| indexed_by(key).is_some_and(|it| it.contains(&self.spelling(object)));
         let enumerated = self.ops().filter_map(|(_, op)| match *op {
             Op::Keys(object) => Some(object),
             _ => self
@@ -201,7 +208,7 @@ impl Site<'_> {
                 .filter(|it| it.owner == "Object" && it.name != "hasOwn")
                 .and_then(|it| it.arguments.first().copied().filter(|_| it.arguments.len() == 1)),
         });
-        let enumerated: FxHashSet<u64> = enumerated.map(|it| self.spelling(it, 0)).collect();
+        let enumerated: FxHashSet<u64> = enumerated.map(|it| self.spelling(it)).collect();
         for (at, op) in self.ops() {
             match *op {
                 Op::Binary(BinaryOp::In, key, _) if indexed_by(key).is_some() => {
@@ -219,7 +226,7 @@ impl Site<'_> {
                 _ if let Some((object, key)) = self.own_test(op) => {
                     if indexed_by(key).is_some()
                         && !is_selected(object, key)
-                        && enumerated.contains(&self.spelling(object, 0))
+                        && enumerated.contains(&self.spelling(object))
                     {
                         edits.blinded.push((at, key));
                     }
@@ -324,19 +331,8 @@ impl Site<'_> {
         }
     }
 
-    /// A number that is the same for expressions that are written alike.
-    fn spelling(&self, operand: Operand, depth: u32) -> u64 {
-        let inner = |operand| self.spelling(operand, depth + 1);
-        match (operand, definition(self.function, operand).filter(|_| depth < MAX_SPELLING_DEPTH)) {
-            (_, Some(&Op::Read(variable))) => FxBuildHasher.hash_one((1, variable)),
-            (_, Some(&Op::Field { object, key })) => {
-                FxBuildHasher.hash_one((2, inner(object), inner(key)))
-            }
-            (_, Some(&Op::Typed { value, .. })) => inner(value),
-            (Operand::Constant(constant), _) => FxBuildHasher.hash_one((3, constant)),
-            (Operand::Result(id), _) => FxBuildHasher.hash_one((4, id)),
-            (Operand::Unknown, _) => 0,
-        }
+    fn spelling(&self, operand: Operand) -> u64 {
+        spelling(self.function, operand, 0)
     }
 
     fn ops(&self) -> impl Iterator<Item = (usize, &Op)> {
