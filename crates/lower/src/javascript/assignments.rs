@@ -295,7 +295,11 @@ impl<'a> Lowerer<'a> {
             Place::Field(class, key) if text_of(key).is_some_and(|name| name == "prototype") => {
                 self.emit(Op::Inherit { class, base: value }, span);
             }
-            Place::Field(object, key) => self.builder.set_field(object, key, value, span),
+            Place::Field(object, key) => {
+                let is_content = text_of(key).is_some_and(|key| key == "innerHTML");
+                let value = if is_content { self.as_content(value, span) } else { value };
+                self.builder.set_field(object, key, value, span)
+            }
             Place::Exports => self.write_exports(value, span),
             Place::Nowhere => {}
         }

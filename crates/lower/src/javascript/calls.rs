@@ -31,8 +31,11 @@ impl<'a> Lowerer<'a> {
             let callee = Callee::Method { receiver, name: "hasOwn".into() };
             return self.builder.call(callee, &[object, key], span);
         }
-        let callee = self.callee(&call.callee);
-        let arguments = self.arguments(&call.arguments);
+        self.note_route(call);
+        let callee = (self.rejecting_callee(call).or_else(|| self.search_in_segments(call)))
+            .unwrap_or_else(|| self.callee(&call.callee));
+        let mut arguments = self.arguments(&call.arguments);
+        self.embed_arguments(call, callee_name(call).unwrap_or_default(), &mut arguments, span);
         if let Callee::Method { name, .. } = callee {
             self.register_helpers(name, &arguments, span);
         }
@@ -51,6 +54,18 @@ impl<'a> Lowerer<'a> {
         let mut arguments = vec![self.emit(Op::List(parts.collect()), span)];
         arguments.extend(tagged.quasi.expressions.iter().map(|hole| self.expression(hole)));
         self.builder.call(callee, &arguments, span)
+    }
+
+    /// `path.split("/").includes("..")` rules out as much as `path.includes("..")` does.
+    fn search_in_segments(&mut self, call: &'a CallExpression<'a>) -> Option<Callee> {
+        let Expression::CallExpression(split) = call.callee.as_member_expression()?.object() else {
+            return None;
+        };
+        let name = callee_name(call).filter(|name| matches!(*name, "includes" | "indexOf"))?;
+        let is_parent = call.arguments.first()?.as_expression()?.is_specific_string_literal("..");
+        let path = split.callee.as_member_expression()?.object();
+        (is_parent && callee_name(split) == Some("split"))
+            .then(|| Callee::Method { receiver: self.expression(path), name: name.into() })
     }
 
     fn callee(&mut self, callee: &'a Expression<'a>) -> Callee {

@@ -143,6 +143,7 @@ impl<'a> Lowerer<'a> {
     pub(super) fn identifier(&mut self, text: &str, span: Span) -> Operand {
         let name = Name::from(text);
         if let Some(variable) = self.builder.lookup(name) {
+            self.note_read(variable, span);
             return self.builder.read(variable, span);
         }
         if let Some(value) = self.page_name(text, span) {
@@ -253,6 +254,9 @@ impl<'a> Lowerer<'a> {
                 PropertyKind::Get => getters.push((key, self.span(&property.span))),
                 PropertyKind::Set => continue,
             }
+            let is_content = key == Operand::text("__html");
+            let span = self.span(&property.span);
+            let value = if is_content { self.as_content(value, span) } else { value };
             entries.push(Entry::Pair(key, value));
         }
         self.register_option(&entries, span);

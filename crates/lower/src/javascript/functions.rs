@@ -127,7 +127,9 @@ impl<'a> Lowerer<'a> {
             let value = self.builder.read(variable, span);
             self.bind_pattern(pattern, value, span);
         }
+        let outer = self.enter_middleware();
         self.nested(|this| body(this, scope));
+        self.leave_middleware(outer);
         self.return_type = outer_type;
     }
 

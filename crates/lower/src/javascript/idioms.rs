@@ -48,7 +48,8 @@ impl<'a> Lowerer<'a> {
         };
         let list = call.arguments.first()?.as_expression().filter(|_| BORROWED.contains(&name))?;
         let (receiver, arguments) = (self.expression(list), self.arguments(&call.arguments[1..]));
-        if let ("slice", [] | [Argument::Positional(Operand::Constant(Constant::Integer(0)))]) = (name, &*arguments)
+        if let ("slice", [] | [Argument::Positional(Operand::Constant(Constant::Integer(0)))]) =
+            (name, &*arguments)
         {
             return Some(receiver);
         }
@@ -106,8 +107,7 @@ impl<'a> Lowerer<'a> {
         let span = self.span(function);
         let end = (span.end as usize).min(span.start as usize + MAX_SEARCHED_BYTES);
         let code = self.text.get(span.start as usize..self.text.floor_char_boundary(end));
-        if code.is_some_and(|code| CONTEXT_MEMBERS.iter().any(|it| code.contains(it)))
-        {
+        if code.is_some_and(|code| CONTEXT_MEMBERS.iter().any(|it| code.contains(it))) {
             let (value, class) =
                 (self.builder.read(receiver, span), self.emit(Op::Free("#context".into()), span));
             let value = self.emit(Op::Typed { value, class }, span);
@@ -162,7 +162,8 @@ fn counted_list<'a>(it: &'a ForStatement<'a>) -> Option<(&'a str, &'a str)> {
     else {
         return None;
     };
-    let (index, Expression::Identifier(list)) = (counter.id.get_binding_identifier()?, &bound.object)
+    let (index, Expression::Identifier(list)) =
+        (counter.id.get_binding_identifier()?, &bound.object)
     else {
         return None;
     };

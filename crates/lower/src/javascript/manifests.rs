@@ -93,7 +93,8 @@ impl<'a> Manifests<'a> {
     pub fn newest_allowed(&self, directory: &str, dependency: &str) -> Option<String> {
         let manifest = &self.packages[self.enclosing_package(directory)?];
         let range = manifest["dependencies"][dependency].as_str()?;
-        let numbers: Vec<&str> = range.trim_start_matches(['^', '~', '=', 'v']).split('.').collect();
+        let numbers: Vec<&str> =
+            range.trim_start_matches(['^', '~', '=', 'v']).split('.').collect();
         let is_number = |part: &&&str| part.parse::<u32>().is_ok();
         let most = match range.as_bytes().first()? {
             b'^' => 1 + numbers.iter().take_while(|&&part| part == "0").count(),

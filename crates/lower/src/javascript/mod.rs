@@ -5,6 +5,7 @@ mod calls;
 mod classes;
 mod commonjs;
 mod components;
+mod embedding;
 mod entry_points;
 mod expressions;
 mod frameworks;
@@ -13,6 +14,7 @@ mod hoisting;
 mod idioms;
 mod jsx;
 mod manifests;
+mod middleware;
 mod modules;
 mod nesting;
 mod pages;
@@ -83,6 +85,7 @@ struct Lowerer<'a> {
     page: Option<Page<'a>>,
     /// The method that is being lowered, if its result is shown in this template.
     view: Option<(FunctionId, Name)>,
+    chain: middleware::Chain<'a>,
     checked_item: Option<idioms::CheckedItem<'a>>,
 }
 
@@ -106,6 +109,7 @@ impl<'a> Lowerer<'a> {
             exports: commonjs::Exports::default(),
             page,
             view: None,
+            chain: middleware::Chain::default(),
             checked_item: None,
         };
         this.begin_exports(text);

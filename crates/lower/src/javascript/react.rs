@@ -34,7 +34,8 @@ impl<'a> Lowerer<'a> {
         self.builder.set_field(receiver, Operand::text("props"), props, span);
         self.builder.set_field(receiver, Operand::text("state"), state, span);
         for name in LIFECYCLE.into_iter().filter(|name| has_method(class, name)) {
-            let result = self.builder.call(Callee::Method { receiver, name: name.into() }, &[], span);
+            let result =
+                self.builder.call(Callee::Method { receiver, name: name.into() }, &[], span);
             self.builder.discard(result);
         }
         self.builder.end_function();

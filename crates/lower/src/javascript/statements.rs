@@ -32,6 +32,7 @@ impl<'a> Lowerer<'a> {
     pub(super) fn return_value(&mut self, value: Operand, span: Span) {
         let value = self.typed(value, self.return_type, span);
         let value = self.render_result(value, span);
+        let value = self.verdict_or(value, span);
         self.builder.return_value(value, span);
     }
 

@@ -5,7 +5,8 @@ use std::hash::BuildHasher;
 
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use sluice_ir::{
-    Argument, Callee, Entry, Exit, Function, FunctionId, Module, Name, Op, Operand, VariableId,
+    Argument, Callee, Constant, Entry, Exit, Function, FunctionId, Module, Name, Op, Operand,
+    ParameterKind, VariableId,
 };
 use smallvec::SmallVec;
 
@@ -83,7 +84,11 @@ pub fn spelling(function: &Function, operand: Operand, depth: u32) -> u64 {
 fn keyed_object(module: &Module, function: &Function, list: Operand) -> Option<Operand> {
     match definition(function, list)? {
         Op::Keys(object) => Some(*object),
-        op => Call::of(module, function, op).filter(|it| it.name == "keys")?.arguments.first().copied(),
+        op => Call::of(module, function, op)
+            .filter(|it| it.name == "keys")?
+            .arguments
+            .first()
+            .copied(),
     }
 }
 
@@ -107,7 +112,12 @@ pub struct Graph<'m> {
 
 impl<'m> Graph<'m> {
     pub fn new(module: &'m Module) -> Self {
-        let mut graph = Self { module, sources: Default::default(), functions: Default::default(), loop_keys: Default::default() };
+        let mut graph = Self {
+            module,
+            sources: Default::default(),
+            functions: Default::default(),
+            loop_keys: Default::default(),
+        };
         for (id, function) in graph.each_function() {
             graph.name(function.name, id);
             for instruction in &function.instructions {
@@ -165,6 +175,9 @@ impl<'m> Graph<'m> {
             Op::SetField { key, value, .. } if let Some(name) = text_of(key) => {
                 self.add(Node::Field(name), Node::of(id, value))
             }
+            Op::Field { object, key: Operand::Constant(Constant::Integer(0)) } => {
+                self.add(here, Node::of(id, object))
+            }
             Op::Map(ref entries) => {
                 for entry in entries {
                     if let Entry::Pair(key, value) = *entry
@@ -185,7 +198,8 @@ impl<'m> Graph<'m> {
         }
         let Some(call) = Call::of(module, function, op) else { return };
         if let Some(object) = keys_of(call.receiver)
-            && let Some(&Op::Function(visit)) = call.arguments.first().and_then(|&it| definition(function, it))
+            && let Some(&Op::Function(visit)) =
+                call.arguments.first().and_then(|&it| definition(function, it))
         {
             let key = module.function(visit).parameters.get(usize::from(call.name == "reduce"));
             self.loop_keys.extend(key.map(|key| (key.variable, object)));
@@ -193,7 +207,23 @@ impl<'m> Graph<'m> {
         let parameters = |target| {
             module.function(target).parameters.iter().map(|it| Node::Variable(it.variable))
         };
+        if call.name == "shift" {
+            self.add(here, Node::of(id, call.receiver));
+        }
+        if let [.., visit, receiver] = call.arguments[..] {
+            let receivers =
+                self.given_function(id, visit).and_then(|it| module.function(it).receiver);
+            receivers
+                .into_iter()
+                .for_each(|it| self.add(Node::Variable(it), Node::of(id, receiver)));
+        }
         for target in self.targets(&call) {
+            // A list of arguments stands for its first, which is the target of a merge.
+            let last = module.function(target).parameters.last();
+            if let Some(all) = last.filter(|it| it.kind == ParameterKind::All) {
+                let first = call.arguments.first().and_then(|&it| Node::of(id, it));
+                self.add(Node::Variable(all.variable), first);
+            }
             self.add(here, Some(Node::Returned(target)));
             for (parameter, &argument) in parameters(target).zip(&call.arguments) {
                 self.add(parameter, Node::of(id, argument));
@@ -207,19 +237,22 @@ impl<'m> Graph<'m> {
         }
     }
 
-    /// The function and the first value of a `reduce`.
+    /// The function of a `reduce`, and its first value or else the list that has it.
     fn folding(&self, id: FunctionId, call: &Call) -> Option<(FunctionId, Operand)> {
-        let (&[.., step, start], "reduce" | "reduceRight") =
-            (&call.arguments[..], call.name.as_str())
-        else {
-            return None;
+        let (step, start) = match (call.name.as_str(), &call.arguments[..]) {
+            ("reduce" | "reduceRight", &[step]) => (step, call.receiver),
+            ("reduce" | "reduceRight", &[.., step, start]) => (step, start),
+            _ => return None,
         };
+        Some((self.given_function(id, step)?, start))
+    }
+
+    /// The function that an argument is or names.
+    fn given_function(&self, id: FunctionId, argument: Operand) -> Option<FunctionId> {
         let function = self.module.function(id);
-        match *definition(function, step)? {
-            Op::Function(step) => Some((step, start)),
-            _ => {
-                Some((*self.functions.get(&name_of(self.module, function, step))?.first()?, start))
-            }
+        match *definition(function, argument)? {
+            Op::Function(given) => Some(given),
+            _ => self.functions.get(&name_of(self.module, function, argument))?.first().copied(),
         }
     }
 
