@@ -35,6 +35,10 @@ impl ProgressLine {
         }
     }
 
+    pub fn clear(&self) {
+        self.0.finish_and_clear();
+    }
+
     pub fn say(&self, message: String) {
         self.0.set_style(ProgressStyle::default_spinner());
         self.0.set_message(message);

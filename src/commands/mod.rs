@@ -2,15 +2,22 @@
 
 mod baseline;
 mod eval;
+mod hook;
 mod outside;
+mod review;
 mod rules;
 mod sbom;
 mod scan;
+mod shared;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Report every finding in a tree or file
     Scan(Box<scan::Arguments>),
+    /// Report only what a change introduces
+    Review(Box<review::Arguments>),
+    /// Install or remove the pre-push hook
+    Hook(hook::Arguments),
     /// List a project's packages as CycloneDX or SPDX, with syft
     Sbom(sbom::Arguments),
     /// List, explain and test rules
@@ -31,6 +38,8 @@ impl Command {
     pub fn run(self) -> anyhow::Result<Status> {
         match self {
             Self::Scan(arguments) => scan::run(*arguments),
+            Self::Review(arguments) => review::run(*arguments),
+            Self::Hook(arguments) => hook::run(arguments),
             Self::Sbom(arguments) => sbom::run(arguments),
             Self::Rules(arguments) => rules::run(arguments),
             Self::Eval(arguments) => eval::run(*arguments),

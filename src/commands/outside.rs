@@ -16,15 +16,22 @@ const DEFAULT_SECONDS: u64 = 1800;
 #[command(next_help_heading = "Outside scanners")]
 #[group(id = "outside")]
 pub struct Arguments {
-    /// Run these scanners too, and merge their findings
-    #[arg(long, value_enum, value_name = "SCANNER", value_delimiter = ',')]
-    with: Vec<ToolName>,
+    #[command(flatten)]
+    scanners: Scanners,
     /// Merge a report: any SARIF, or the JSON of Semgrep, gitleaks or osv-scanner; may be repeated
     #[arg(long, value_name = "FILE")]
     import: Vec<PathBuf>,
     /// Have osv-scanner check this CycloneDX or SPDX file; may be repeated
     #[arg(long, value_name = "FILE")]
     sbom: Vec<PathBuf>,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Outside scanners")]
+pub struct Scanners {
+    /// Run these scanners too, and merge their findings
+    #[arg(long, value_enum, value_name = "SCANNER", value_delimiter = ',')]
+    with: Vec<ToolName>,
     /// Semgrep's rules: a file, a directory or a registry pack; may be repeated [env: SEMGREP_RULES]
     #[arg(long, value_name = "RULES")]
     semgrep_rules: Vec<String>,
@@ -59,10 +66,9 @@ enum ToolName {
 
 impl Arguments {
     pub fn is_empty(&self) -> bool {
-        self.with.is_empty() && self.import.is_empty() && self.sbom.is_empty()
+        self.scanners.is_empty() && self.import.is_empty() && self.sbom.is_empty()
     }
 
-    /// A scanner's failure is no error here: it is recorded in the scan's result.
     pub fn add_to(
         &self,
         scan: &mut Scan,
@@ -73,15 +79,38 @@ impl Arguments {
         if self.is_empty() {
             return Ok(());
         }
+        self.scanners.add_to(scan, target, config, line, &self.import, &self.sbom)
+    }
+}
+
+impl Scanners {
+    pub fn is_empty(&self) -> bool {
+        self.with.is_empty()
+    }
+
+    pub fn names(&self) -> String {
+        Vec::from_iter(self.tools().into_iter().map(Tool::name)).join(", ")
+    }
+
+    /// A scanner's failure is no error here: it is recorded in the scan's result.
+    pub fn add_to(
+        &self,
+        scan: &mut Scan,
+        target: &Target,
+        config: &Config,
+        line: &ProgressLine,
+        imports: &[PathBuf],
+        sboms: &[PathBuf],
+    ) -> anyhow::Result<()> {
         let (survey, options) = (Survey::new(target, config)?, self.options()?);
         let runner = Runner::new(&survey, &options);
         sluice_process::end_children_on_interrupt()?;
-        let mut reports: Vec<_> = self.import.iter().map(|file| outside::import(file)).collect();
+        let mut reports: Vec<_> = imports.iter().map(|file| outside::import(file)).collect();
         for tool in self.tools() {
             line.say(format!("Running {}", tool.name()));
             reports.push(runner.run(tool));
         }
-        reports.extend(self.sbom.iter().map(|file| runner.check_sbom(file)));
+        reports.extend(sboms.iter().map(|file| runner.check_sbom(file)));
         outside::combine(scan, &survey, config, reports);
         Ok(())
     }

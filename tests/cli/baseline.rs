@@ -26,6 +26,19 @@ fn accepted_findings_stay_quiet_when_their_lines_move() {
 }
 
 #[test]
+fn an_accepted_finding_is_followed_through_renamings_but_stands_for_no_other() {
+    let project = accepted(Project::new().with_flaws(&["app.py"]));
+    let renamed = PYTHON.code.replace("run", "start").replace("import os", "import os as o");
+    project.write("app.py", renamed.replace("os.system", "o.system"));
+    assert!(project.scan(&USE).paths().is_empty());
+
+    fs::rename(project.path("app.py"), project.path("web.py")).unwrap();
+    assert!(project.scan(&USE).paths().is_empty());
+    let project = project.with("app.py", "fixed = True\n");
+    assert_eq!(project.scan(&USE).paths(), ["web.py"]);
+}
+
+#[test]
 fn a_copy_of_an_accepted_finding_is_new() {
     let project = accepted(Project::new().with_flaws(&["app.py"]));
     project.write("app.py", format!("{}    os.system(request.args['c'])\n", PYTHON.code));

@@ -16,6 +16,8 @@ mod identity;
 mod outside;
 mod paths;
 mod reports;
+#[cfg(unix)]
+mod review;
 mod rules;
 mod secrets;
 mod status;

@@ -29,7 +29,7 @@ pub fn filled(example: &str) -> String {
     [before, &random(length.parse().unwrap(), 1), &filled(after)].concat()
 }
 
-fn token(seed: u64) -> String {
+pub fn token(seed: u64) -> String {
     format!("ghp_{}", random(36, seed))
 }
 

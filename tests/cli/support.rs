@@ -97,9 +97,13 @@ impl Project {
 /// The binary, in an environment that holds nothing of the developer's.
 pub fn sluice(directory: &Path) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_sluice"));
-    command.current_dir(directory).env_clear();
-    command.env("SLUICE_CACHE_DIR", env!("CARGO_TARGET_TMPDIR"));
+    isolate(&mut command, directory);
     command
+}
+
+/// The same for any program, since it may start the binary.
+pub fn isolate<'a>(command: &'a mut Command, directory: &Path) -> &'a mut Command {
+    command.current_dir(directory).env_clear().env("SLUICE_CACHE_DIR", env!("CARGO_TARGET_TMPDIR"))
 }
 
 pub fn run_in_checkout(arguments: &[&str]) -> Run {

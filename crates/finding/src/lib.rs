@@ -2,6 +2,7 @@
 //!
 //! Nothing here knows how a finding was made or how it is shown.
 
+mod change;
 mod dependency;
 mod finding;
 mod grade;
@@ -10,19 +11,27 @@ mod likeness;
 mod line_hash;
 mod line_index;
 mod location;
+mod pairing;
 mod result;
 mod weakness;
 
+pub use change::{ChangeSummary, Comparison, Edit, Introduction};
 pub use dependency::{Dependency, Imported};
 pub use finding::{Finding, Flow, InputKind, RuleInfo, Step, StepKind};
 pub use grade::{Confidence, FailOn, Severity, UnknownWord};
 pub use identity::{Fingerprint, FlowId, NormalisedText, PlaceId, PlaceName};
 pub use likeness::Likeness;
-pub use line_hash::{LineHash, line_hashes};
+pub use line_hash::{LineHash, hashed_text, line_hashes};
 pub use line_index::{ColumnUnit, LineIndex};
 pub use location::{Excerpt, Location, Position, ReportPath};
+pub use pairing::{Claim, Pairing};
 pub use result::{Note, NoteKind, ScanResult, ScannerRun, Summary};
 pub use weakness::{Cwe, Family};
 
 /// What sluice is called where a report names several scanners.
 pub const OWN_SCANNER: &str = "sluice";
+
+/// A number with its noun, such as "1 file" or "2 files".
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

@@ -4,6 +4,8 @@ use std::fmt;
 
 use rustc_hash::FxHashMap;
 
+/// GitHub's line hash covers 100 characters that are not spaces, and this many bytes hold them.
+const HASHED_BYTES: usize = 1024;
 const BASE: u64 = 37;
 const WINDOW: usize = 100;
 const END_OF_FILE: u16 = u16::MAX;
@@ -52,6 +54,11 @@ pub fn line_hashes(text: &str) -> Vec<LineHash> {
         LineHash { hash, count: *count }
     };
     line_starts.into_iter().map(hash_line).collect()
+}
+
+/// At least the text that the hash of the line at `start` is made of.
+pub fn hashed_text(text: &str, start: usize) -> &str {
+    &text[start..text.ceil_char_boundary(start + HASHED_BYTES)]
 }
 
 #[cfg(test)]

@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::{Finding, ReportPath, RuleInfo};
+use crate::{ChangeSummary, Finding, Introduction, ReportPath, RuleInfo};
 
 #[derive(Debug, Default)]
 pub struct ScanResult {
@@ -24,6 +24,8 @@ pub struct ScanResult {
     /// The outside scanners that were run or imported, sorted.
     pub scanners: Vec<ScannerRun>,
     pub summary: Summary,
+    /// Set by a review, whose findings are only the new ones.
+    pub change: Option<ChangeSummary>,
 }
 
 impl ScanResult {
@@ -31,6 +33,17 @@ impl ScanResult {
     pub fn is_complete(&self) -> bool {
         self.notes.iter().all(|note| note.kind == NoteKind::Suppression)
             && self.failures().next().is_none()
+            && !self.is_unfinished()
+    }
+
+    /// Whether a review ran out of time.
+    pub fn is_unfinished(&self) -> bool {
+        self.change.as_ref().is_some_and(|change| !change.unfinished.is_empty())
+    }
+
+    /// How the reviewed change brought one of the findings about.
+    pub fn introduction(&self, finding: &Finding) -> Option<&Introduction> {
+        self.change.as_ref()?.introductions.get(&finding.fingerprint)
     }
 
     /// A sentence for each outside scanner that did not finish.

@@ -19,4 +19,4 @@ mod sheet;
 pub use alert::Report;
 pub use combine::combine;
 pub use read::import;
-pub use run::{Options, Runner, SbomFormat, Tool};
+pub use run::{Options, Runner, SETTINGS, SbomFormat, Tool};

@@ -7,13 +7,10 @@ use std::sync::Arc;
 
 use sluice_finding::{
     ColumnUnit, LineHash, LineIndex, Location, NormalisedText, PlaceId, PlaceName, ReportPath,
-    line_hashes,
+    hashed_text, line_hashes,
 };
 use sluice_ir::{FunctionId, Module};
 use sluice_report::sarif_reader::Place;
-
-/// GitHub's line hash covers 100 characters that are not spaces, and this many bytes hold them.
-const HASHED_BYTES: usize = 1024;
 
 pub(crate) struct Sheet<'a> {
     pub report_path: ReportPath,
@@ -103,6 +100,6 @@ impl<'a> Sheet<'a> {
     /// At least the text that a line's hash is made of.
     pub fn hashed_text(&self, line: u32) -> Option<&str> {
         let start = self.lines.line(line)?.start;
-        Some(&self.text[start..self.text.ceil_char_boundary(start + HASHED_BYTES)])
+        Some(hashed_text(self.text, start))
     }
 }

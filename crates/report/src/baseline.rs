@@ -1,10 +1,10 @@
 //! The findings that a project has accepted for now, so that a scan fails only for others.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::io::{self, Write};
 
 use serde::{Deserialize, Serialize};
-use sluice_finding::{Finding, InputKind, ScanResult};
+use sluice_finding::{Claim, Finding, Pairing, ScanResult};
 
 use crate::write_json;
 
@@ -25,6 +25,9 @@ struct Entry {
     rule: String,
     fingerprint: String,
     flows: Vec<String>,
+    /// For each flow, or for the finding if it has none: what a renaming leaves of it.
+    #[serde(default)]
+    shapes: Vec<String>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -39,13 +42,14 @@ impl Baseline {
     /// Accepts every finding of a scan.
     pub fn of(result: &ScanResult) -> Self {
         let entry = |finding: &Finding| {
-            let mut flows: Vec<String> = finding.flows.iter().map(|it| it.id.to_string()).collect();
-            flows.sort();
+            let mut claims = Claim::all(finding);
+            claims.sort_by_cached_key(|claim| claim.id());
             Entry {
                 path: finding.location.path.to_string(),
                 rule: finding.rule.id.clone(),
                 fingerprint: finding.fingerprint.to_string(),
-                flows,
+                flows: claims.iter().filter_map(|claim| Some(claim.flow?.id.to_string())).collect(),
+                shapes: claims.into_iter().map(shape).collect(),
             }
         };
         let mut findings: Vec<Entry> = result.findings.iter().map(entry).collect();
@@ -71,25 +75,49 @@ impl Baseline {
 
     /// Takes out what is accepted. A finding that a new source reaches stays, with that flow alone.
     pub fn apply(&self, result: &mut ScanResult) {
-        let ids = self.findings.iter().flat_map(|it| it.flows.iter().chain([&it.fingerprint]));
-        let accepted: HashSet<&str> = ids.map(String::as_str).collect();
-        let before = result.findings.len();
-        result.findings.retain_mut(|finding| {
-            if !accepted.contains(&*finding.fingerprint.to_string()) {
-                return true;
-            }
-            let Some(described) = finding.flows.first().map(|flow| flow.input) else {
-                return false;
-            };
-            // A secret is the same flaw wherever it is used.
-            finding.flows.retain(|flow| {
-                flow.input != InputKind::Literal && !accepted.contains(&*flow.id.to_string())
-            });
-            let Some(surest) = finding.flows.first() else { return false };
-            finding.confidence = surest.confidence;
-            finding.message = finding.message.replacen(described.noun(), surest.input.noun(), 1);
-            true
-        });
-        result.summary.in_baseline += before - result.findings.len();
+        let old: Vec<(&Entry, &String, Option<&String>)> = (self.findings.iter())
+            .flat_map(|entry| {
+                let ids = entry.ids().iter().enumerate();
+                ids.map(move |(index, id)| (entry, id, entry.shapes.get(index)))
+            })
+            .collect();
+        // A suppressed finding is still where it was, so its entry is not free for another.
+        let new: Vec<Claim<'_>> =
+            result.findings.iter().chain(&result.suppressed).flat_map(Claim::all).collect();
+        let path = |new: Claim<'_>| new.finding.location.path.to_string();
+        let paths: HashSet<&String> = self.findings.iter().map(|entry| &entry.path).collect();
+        let is_gone: HashMap<_, _> =
+            paths.iter().map(|&it| (it, !result.base.join(it).exists())).collect();
+
+        let mut pairing = Pairing::new(old.len(), new.len());
+        pairing.by(|at| Some(old[at].1.clone()), |at| Some(new[at].id()));
+        // Entries outlive their flaws, so one is followed only through its file or a renaming of it.
+        pairing.by(
+            |at| Some((old[at].0.path.clone(), old[at].2?.clone())),
+            |at| Some((path(new[at]), shape(new[at]))),
+        );
+        pairing.by(
+            |at| old[at].2.filter(|_| is_gone[&old[at].0.path]).cloned(),
+            |at| (!paths.contains(&path(new[at]))).then(|| shape(new[at])),
+        );
+        let paired = new.iter().enumerate().filter(|&(at, _)| pairing.partner(at).is_some());
+        let mut accepted: HashSet<String> = paired.map(|(_, claim)| claim.id()).collect();
+        accepted.extend(self.findings.iter().map(|entry| entry.fingerprint.clone()));
+
+        let unaccepted = |it: &Finding| it.narrowed(|claim| !accepted.contains(&claim.id()));
+        let findings: Vec<Finding> = result.findings.iter().filter_map(unaccepted).collect();
+        result.summary.in_baseline += result.findings.len() - findings.len();
+        result.findings = findings;
     }
+}
+
+impl Entry {
+    /// Those of its [claims](Claim::id).
+    fn ids(&self) -> &[String] {
+        if self.flows.is_empty() { std::slice::from_ref(&self.fingerprint) } else { &self.flows }
+    }
+}
+
+fn shape(claim: Claim<'_>) -> String {
+    format!("{:016x}", claim.shape())
 }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use sluice_finding::{Finding, ScanResult, Severity};
 
 use crate::markup::prose;
-use crate::{TOOL_NAME, TOOL_VERSION, remarks, write_json};
+use crate::{TOOL_NAME, TOOL_VERSION, change, remarks, write_json};
 
 const SCHEMA_VERSION: &str = "15.0.4";
 const NAME_CHARACTERS: usize = 255;
@@ -24,9 +24,11 @@ pub(crate) fn write(
     let message = |level, value: String| json!({ "level": level, "value": value });
     let failures = result.failures().map(|failure| message("fatal", failure));
     let notes = result.notes.iter().map(|note| message("warn", note.to_string()));
+    let unfinished = change::unfinished(result).map(|warning| message("warn", warning));
+    let statements = change::statements(result).into_iter().map(|it| message("info", it.line()));
     let report = json!({
         "version": SCHEMA_VERSION,
-        "vulnerabilities": Vec::from_iter(result.findings.iter().map(vulnerability)),
+        "vulnerabilities": Vec::from_iter(result.findings.iter().map(|it| vulnerability(it, result))),
         "scan": {
             "type": "sast",
             "status": if result.failures().next().is_none() { "success" } else { "failure" },
@@ -34,7 +36,7 @@ pub(crate) fn write(
             "scanner": tool,
             "start_time": time(started)?,
             "end_time": time(SystemTime::now())?,
-            "messages": Vec::from_iter(failures.chain(notes)),
+            "messages": Vec::from_iter(failures.chain(unfinished).chain(statements).chain(notes)),
         },
     });
     write_json(&report, out)
@@ -45,7 +47,7 @@ fn time(time: SystemTime) -> io::Result<String> {
     Ok(time.strftime("%Y-%m-%dT%H:%M:%S").to_string())
 }
 
-fn vulnerability(finding: &Finding) -> Value {
+fn vulnerability(finding: &Finding, result: &ScanResult) -> Value {
     let Finding { rule, location, .. } = finding;
     // GitLab tracks a finding by its first identifier.
     let rules = finding.rules().map(|rule| {
@@ -55,7 +57,7 @@ fn vulnerability(finding: &Finding) -> Value {
         json!({ "type": "cwe", "name": cwe.to_string(), "value": cwe.0.to_string(), "url": cwe.url() })
     });
     let paragraphs =
-        std::iter::once(rule.description.clone()).chain(remarks::in_sentences(finding));
+        std::iter::once(rule.description.clone()).chain(remarks::in_sentences(finding, result));
     let description: Vec<String> = paragraphs.map(|paragraph| prose(&paragraph)).collect();
     let mut vulnerability = json!({
         "id": finding.fingerprint.to_string(),

@@ -3,9 +3,10 @@
 use std::io::{self, Write};
 
 use serde::{Serialize, Serializer};
+use serde_json::Value;
 use sluice_finding::{self as finding, Imported, InputKind, NoteKind, ScanResult, StepKind};
 
-use crate::{TOOL_NAME, TOOL_VERSION, remarks, write_json};
+use crate::{TOOL_NAME, TOOL_VERSION, json_change, remarks, write_json};
 
 const VERSION: u32 = 1;
 
@@ -13,7 +14,8 @@ pub(crate) fn write(result: &ScanResult, out: &mut dyn Write) -> io::Result<()> 
     let report = Report {
         version: VERSION,
         tool: Tool { name: TOOL_NAME, version: TOOL_VERSION },
-        findings: &result.findings,
+        findings: result,
+        change: result.change.as_ref().map(json_change::summary),
         notes: result.notes.iter().map(Note::new).collect(),
         scanners: result.scanners.iter().map(Scanner::new).collect(),
         summary: Summary {
@@ -36,14 +38,16 @@ struct Report<'a> {
     version: u32,
     tool: Tool,
     #[serde(serialize_with = "one_at_a_time")]
-    findings: &'a [finding::Finding],
+    findings: &'a ScanResult,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    change: Option<Value>,
     notes: Vec<Note<'a>>,
     scanners: Vec<Scanner<'a>>,
     summary: Summary,
 }
 
-fn one_at_a_time<S: Serializer>(findings: &[finding::Finding], out: S) -> Result<S::Ok, S::Error> {
-    out.collect_seq(findings.iter().map(Finding::new))
+fn one_at_a_time<S: Serializer>(result: &ScanResult, out: S) -> Result<S::Ok, S::Error> {
+    out.collect_seq(result.findings.iter().map(|it| Finding::new(it, result.introduction(it))))
 }
 
 #[derive(Serialize)]
@@ -100,10 +104,12 @@ struct Finding<'a> {
     reported_by: Vec<Reporter<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     dependency: Option<Dependency<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    change: Option<Value>,
 }
 
 impl<'a> Finding<'a> {
-    fn new(finding: &'a finding::Finding) -> Self {
+    fn new(finding: &'a finding::Finding, introduction: Option<&finding::Introduction>) -> Self {
         Self {
             rule: &finding.rule.id,
             cwe: finding.rules().find_map(|rule| Some(rule.cwes.first()?.0)),
@@ -117,6 +123,7 @@ impl<'a> Finding<'a> {
             flows: finding.flows.iter().map(Flow::new).collect(),
             reported_by: Reporter::all(finding),
             dependency: finding.dependency.as_deref().map(Dependency::new),
+            change: introduction.map(json_change::introduction),
         }
     }
 }

@@ -1,9 +1,11 @@
 //! Writes a scan's result for people and for other tools. Nothing here knows the analysis.
 
 mod baseline;
+mod change;
 mod github;
 mod gitlab;
 mod json;
+mod json_change;
 mod markdown;
 mod markup;
 mod printable;
@@ -20,7 +22,7 @@ use sluice_finding::{Finding, ScanResult};
 pub use baseline::{Baseline, BaselineError};
 pub use printable::printable;
 pub use sarif::read as sarif_reader;
-pub use text::counted;
+pub use sluice_finding::counted;
 
 const TOOL_NAME: &str = sluice_finding::OWN_SCANNER;
 const TOOL_VERSION: &str = env!("CARGO_PKG_VERSION");

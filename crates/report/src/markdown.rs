@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use sluice_finding::{Finding, Location, ScanResult};
 
 use crate::markup::{code, prose};
-use crate::{counted, remarks, text, worst_first};
+use crate::{change, counted, remarks, text, worst_first};
 
 /// By this a job can find its earlier comment and replace it.
 const MARKER: &str = "<!-- sluice report -->";
@@ -15,23 +15,34 @@ const MAX_NOTE_BYTES: usize = 10_000;
 
 pub(crate) fn write(result: &ScanResult, out: &mut dyn Write) -> io::Result<Vec<String>> {
     let failures = result.failures().map(|failure| format!("**Error:** {}\n\n", prose(&failure)));
+    let unfinished =
+        change::unfinished(result).map(|it| format!("**Warning:** {}\n\n", prose(&it)));
+    let statements = change::statements(result).into_iter();
+    let statements = statements.map(|it| format!("- {}: {}\n", it.kind, code(&it.text)));
+    let (statements, statements_left) = fitting(statements, MAX_NOTE_BYTES);
     let notes = result.notes.iter().map(|note| format!("- {}\n", code(&note.to_string())));
-    let (failures, _) = fitting(failures, MAX_NOTE_BYTES);
+    let (failures, _) = fitting(failures.chain(unfinished), MAX_NOTE_BYTES);
     let (notes, notes_left) = fitting(notes, MAX_NOTE_BYTES);
-    let findings =
-        worst_first(&result.findings).into_iter().map(|index| section(&result.findings[index]));
-    let (findings, findings_left) = fitting(findings, MAX_BYTES - failures.len() - notes.len());
+    let findings = worst_first(&result.findings)
+        .into_iter()
+        .map(|index| section(&result.findings[index], result));
+    let room = MAX_BYTES - failures.len() - statements.len() - notes.len();
+    let (findings, findings_left) = fitting(findings, room);
 
     write!(
         out,
         "{MARKER}\n## sluice\n\n{}\n\n{failures}{findings}",
         prose(&text::summary(result))
     )?;
+    if !statements.is_empty() {
+        write!(out, "### Also in this change\n\n{statements}\n")?;
+    }
     if !notes.is_empty() {
         let title = counted(result.notes.len(), "note");
         write!(out, "<details><summary>{title}</summary>\n\n{notes}\n</details>\n\n")?;
     }
-    let omissions = [(findings_left, "finding"), (notes_left, "note")].into_iter();
+    let omissions =
+        [(findings_left, "finding"), (statements_left + notes_left, "note")].into_iter();
     let omissions: Vec<String> = omissions
         .filter(|&(count, _)| count > 0)
         .map(|(count, noun)| {
@@ -55,7 +66,7 @@ fn fitting(parts: impl Iterator<Item = String>, room: usize) -> (String, usize) 
     (text, left)
 }
 
-fn section(finding: &Finding) -> String {
+fn section(finding: &Finding, result: &ScanResult) -> String {
     let mut lines = vec![
         format!("### {}\n", prose(&finding.message)),
         format!("{}, {}\n", code(&finding.rule.id), remarks::grade(finding)),
@@ -65,14 +76,13 @@ fn section(finding: &Finding) -> String {
         lines.push("<details><summary>Trace</summary>\n".to_owned());
         let hidden = text::hidden_steps(flow);
         let shown = flow.steps.iter().enumerate().filter(|(index, _)| !hidden.contains(index));
-        lines.extend(
-            shown.map(|(_, step)| {
-                format!("1. {} at {}", flow.describe(step), quoted(&step.location))
-            }),
-        );
+        lines.extend(shown.map(|(_, step)| {
+            let what = remarks::step(flow, step, result.introduction(finding));
+            format!("1. {what} at {}", quoted(&step.location))
+        }));
         lines.push("\n</details>\n".to_owned());
     }
-    let remarks = text::untraced(finding).into_iter().chain(remarks::all(finding));
+    let remarks = text::untraced(finding).into_iter().chain(remarks::all(finding, result));
     lines.extend(remarks.map(|remark| format!("{}\n", prose(&remarks::sentence(&remark)))));
     lines.extend(remarks::remedy(finding).map(|text| format!("**Remedy.** {}\n", prose(&text))));
     lines.join("\n") + "\n"

@@ -1,6 +1,8 @@
 //! What every format says in words of a finding's grade, sources, scanners and package.
 
-use sluice_finding::{Dependency, Finding, Imported};
+use sluice_finding::{Dependency, Finding, Flow, Imported, Introduction, ScanResult, Step};
+
+use crate::change;
 
 /// How many of a finding's sources are named where there is no room for a trace.
 const MAX_SOURCES: usize = 4;
@@ -11,14 +13,20 @@ pub(crate) fn grade(Finding { rule, severity, confidence, .. }: &Finding) -> Str
 }
 
 /// Where its input comes from, and then [`all`] the rest.
-pub(crate) fn in_sentences(finding: &Finding) -> impl Iterator<Item = String> {
+pub(crate) fn in_sentences(finding: &Finding, result: &ScanResult) -> impl Iterator<Item = String> {
     let flows = finding.flows.iter().take(MAX_SOURCES);
     let sources = flows.map(|flow| format!("from {} at {}", flow.input.noun(), flow.source()));
-    sources.chain(all(finding)).map(|remark| sentence(&remark))
+    sources.chain(all(finding, result)).map(|remark| sentence(&remark))
 }
 
-pub(crate) fn all(finding: &Finding) -> Vec<String> {
-    let mut remarks = Vec::new();
+/// What happens at a step, and whether a reviewed change wrote it.
+pub(crate) fn step(flow: &Flow, step: &Step, introduction: Option<&Introduction>) -> String {
+    let is_changed = introduction.is_some_and(|it| it.has_changed(&step.location));
+    format!("{}{}", flow.describe(step), if is_changed { " (changed)" } else { "" })
+}
+
+pub(crate) fn all(finding: &Finding, result: &ScanResult) -> Vec<String> {
+    let mut remarks = result.introduction(finding).map(change::remarks).unwrap_or_default();
     if let Some(dependency) = &finding.dependency {
         remarks.push(format!("published as {}", dependency.advisories.join(", ")));
         remarks.push(match &dependency.imported {

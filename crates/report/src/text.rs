@@ -6,9 +6,11 @@ use std::ops::Range;
 use annotate_snippets::{
     AnnotationKind, Element, Group, Level, Origin, Padding, Renderer, Snippet,
 };
-use sluice_finding::{Finding, Flow, Location, NoteKind, ScanResult, ScannerRun, Severity};
+use sluice_finding::{
+    Finding, Flow, Introduction, Location, NoteKind, ScanResult, ScannerRun, Severity,
+};
 
-use crate::{printable, remarks};
+use crate::{change, counted, printable, remarks};
 
 /// A longer trace loses its middle. JSON and SARIF have it all.
 const MAX_STEPS: usize = 10;
@@ -19,10 +21,16 @@ const WIDTH: usize = 4096;
 pub(crate) fn write(result: &ScanResult, colour: bool, out: &mut dyn Write) -> io::Result<()> {
     let renderer = if colour { Renderer::styled() } else { Renderer::plain() }.term_width(WIDTH);
     for finding in &result.findings {
-        writeln!(out, "{}\n", render(finding, &renderer))?;
+        writeln!(out, "{}\n", render(finding, result, &renderer))?;
+    }
+    for statement in change::statements(result) {
+        writeln!(out, "{}", printable(&statement.line()))?;
     }
     for note in &result.notes {
         writeln!(out, "note: {}", printable(&note.to_string()))?;
+    }
+    for warning in change::unfinished(result) {
+        writeln!(out, "warning: {}", printable(&warning))?;
     }
     for failure in result.failures() {
         writeln!(out, "error: {}", printable(&failure))?;
@@ -30,18 +38,17 @@ pub(crate) fn write(result: &ScanResult, colour: bool, out: &mut dyn Write) -> i
     writeln!(out, "{}", printable(&summary(result)))
 }
 
-/// A number with its noun, such as "1 file" or "2 files".
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
-fn render(finding: &Finding, renderer: &Renderer) -> String {
+fn render(finding: &Finding, result: &ScanResult, renderer: &Renderer) -> String {
     let level = match finding.severity {
         Severity::Critical | Severity::High => Level::ERROR,
         Severity::Medium | Severity::Low => Level::WARNING,
     };
     let Finding { rule, location: place, .. } = finding;
-    let mut marks = finding.flows.first().map(trace).unwrap_or_default();
+    let mut marks = finding
+        .flows
+        .first()
+        .map(|flow| trace(flow, result.introduction(finding)))
+        .unwrap_or_default();
     if !marks.iter().any(|mark| mark.location == place) {
         marks.insert(0, Mark { location: place, label: None });
     }
@@ -62,7 +69,7 @@ fn render(finding: &Finding, renderer: &Renderer) -> String {
             groups.push(group().element(snippet(line, place)));
         }
     }
-    let remarks = untraced(finding).into_iter().chain(remarks::all(finding));
+    let remarks = untraced(finding).into_iter().chain(remarks::all(finding, result));
     let remarks = remarks.map(|remark| Level::NOTE.message(printable(&remark).into_owned()));
     let remedy =
         remarks::remedy(finding).map(|text| Level::HELP.message(printable(&text).into_owned()));
@@ -75,13 +82,13 @@ struct Mark<'a> {
     label: Option<String>,
 }
 
-fn trace(flow: &Flow) -> Vec<Mark<'_>> {
+fn trace<'a>(flow: &'a Flow, introduction: Option<&Introduction>) -> Vec<Mark<'a>> {
     let hidden = hidden_steps(flow);
     let shown = flow.steps.iter().enumerate().filter(|(index, _)| !hidden.contains(index));
     shown
         .map(|(index, step)| Mark {
             location: &step.location,
-            label: Some(format!("{}. {}", index + 1, flow.describe(step))),
+            label: Some(format!("{}. {}", index + 1, remarks::step(flow, step, introduction))),
         })
         .collect()
 }
@@ -138,11 +145,12 @@ pub(crate) fn untraced(finding: &Finding) -> Vec<String> {
 }
 
 pub(crate) fn summary(result: &ScanResult) -> String {
-    let findings = match result.findings.len() {
-        0 => "No findings".to_owned(),
-        count => counted(count, "finding"),
+    let files = counted(result.summary.files, "source file");
+    let mut parts = match (&result.change, result.findings.len()) {
+        (Some(change), count) => change::headline(change, count),
+        (None, 0) => vec![format!("No findings in {files}")],
+        (None, count) => vec![format!("{} in {files}", counted(count, "finding"))],
     };
-    let mut parts = vec![format!("{findings} in {}", counted(result.summary.files, "source file"))];
     if result.summary.suppressed > 0 {
         parts.push(format!("{} suppressed", result.summary.suppressed));
     }

@@ -28,6 +28,8 @@ pub struct Config {
     pub cache: Cache,
     /// A digest of the files that the project's rules and models came from.
     pub(crate) definitions: Key,
+    /// The files that it was read from.
+    pub(crate) files: Vec<PathBuf>,
     /// The file's `exclude` patterns, which run from its own directory.
     pub(crate) excluded: Gitignore,
 }
@@ -97,7 +99,9 @@ impl Config {
         let directory = path.parent().unwrap_or(path);
         let document = read_inside(path, directory, &target.settings, target)
             .map_err(ScanError::unreadable(path))?;
-        Ok(Self::parse(&document, directory, &target.settings, target)?)
+        let mut config = Self::parse(&document, directory, &target.settings, target)?;
+        config.files.push(path.clone());
+        Ok(config)
     }
 
     /// From a file that the user chose.
@@ -128,6 +132,11 @@ impl Config {
         };
 
         let mut definitions = Key::of(&document.text());
+        let tables =
+            [&file.python, &file.javascript, &file.java, &file.go, &file.php, &file.rust, &file.c];
+        let names = tables.into_iter().flat_map(|table| &table.model_files).chain(&file.rule_files);
+        let files = names.map(|name| directory.join(name.get_ref())).collect();
+
         let mut extensions = Extensions::default();
         for rule in file.rule {
             extensions.add_rule(document, rule);
@@ -172,7 +181,7 @@ impl Config {
             exclude: Vec::new(),
         };
         let excluded = excluded.build().map_err(|cause| document.error(0, cause))?;
-        Ok(Self { rules, settings, cache: Cache::default(), definitions, excluded })
+        Ok(Self { rules, settings, cache: Cache::default(), definitions, files, excluded })
     }
 
     /// Everything that the file and the command line leave out of a walk.

@@ -15,7 +15,7 @@ use crate::walk::IGNORE_FILE;
 use crate::{Config, Scan, ScanError, Target, skip, source, suppression, walk};
 
 /// Lockfiles are often larger than any source file that is analysed.
-const MAX_MEGABYTES: u64 = 64;
+pub(crate) const MAX_MEGABYTES: u64 = 64;
 
 /// The files that a scan of a target looks at. Every path is absolute.
 pub struct Survey<'a> {
@@ -73,7 +73,10 @@ impl<'a> Survey<'a> {
 
     /// Whether the authors of the code under review decide what is at this path.
     pub fn is_untrusted(&self, path: &Path) -> bool {
-        self.covers(path) || (self.target.in_repository && path.starts_with(self.root()))
+        let is_in_origin = self.target.origin.as_ref().is_some_and(|root| path.starts_with(root));
+        self.covers(path)
+            || is_in_origin
+            || (self.target.in_repository && path.starts_with(self.root()))
     }
 
     pub fn report_path(&self, path: &Path) -> ReportPath {

@@ -29,6 +29,8 @@ pub struct Target {
     /// Where `sluice.toml` and `.sluiceignore` are read from: a change does not set its own terms.
     pub(crate) settings: Snapshot,
     pub(crate) scope: Scope,
+    /// The root of the checkout that this is a temporary copy of.
+    pub(crate) origin: Option<PathBuf>,
 }
 
 impl Target {
@@ -57,6 +59,7 @@ impl Target {
             settings: snapshot.clone(),
             snapshot,
             scope: Scope::Everything,
+            origin: None,
             root: root.into(),
             base: repository.unwrap_or(&working_directory).into(),
             in_repository: repository.is_some(),
@@ -109,6 +112,7 @@ impl Target {
             snapshot: Snapshot::Listed(files.clone()),
             settings: Snapshot::Listed(settings.clone()),
             scope: Scope::Everything,
+            origin: None,
         }
     }
 
@@ -128,8 +132,14 @@ impl Target {
         })
     }
 
+    /// Some of `origin`'s files, laid out in the same way below `root`.
+    pub(crate) fn copy_of(origin: &Self, root: &Path) -> Result<Self, ScanError> {
+        let origin = Some(origin.root.clone());
+        Ok(Self { base: root.into(), config_file: None, origin, ..Self::isolated(root)? })
+    }
+
     pub(crate) fn is_whole_project(&self) -> bool {
-        self.arguments.contains(&self.root)
+        self.arguments.contains(&self.root) && matches!(self.scope, Scope::Everything)
     }
 
     /// Whether a path is an argument or lies below one.

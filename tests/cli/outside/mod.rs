@@ -4,6 +4,7 @@ mod formats;
 mod packages;
 mod paths;
 mod real;
+mod review;
 mod runners;
 mod secrets;
 

@@ -17,6 +17,7 @@ use sluice_finding::NoteKind;
 use sluice_scan::Survey;
 
 use self::program::Program;
+pub use self::stage::SETTINGS;
 use self::stage::Stage;
 pub use self::syft::SbomFormat;
 use crate::alert::{Paths, Report};

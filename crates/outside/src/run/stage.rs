@@ -14,7 +14,7 @@ use sluice_scan::Survey;
 use crate::alert::Report;
 
 /// Scanners' own lists of what to pass over, which apply from above a scanned subdirectory too.
-const SETTINGS: &[&str] =
+pub const SETTINGS: &[&str] =
     &[".semgrepignore", ".gitleaks.toml", ".gitleaksignore", "osv-scanner.toml"];
 /// A version manager's shim reads these where it is started, and they can name the program to run.
 const SHIM_SETTINGS: &[&str] = &[".tool-versions", "mise.toml", ".mise.toml"];

@@ -8,7 +8,7 @@ const RESULTS: usize = 5_000;
 const STEPS_IN_A_RESULT: usize = 1_000;
 /// A step takes some tens of bytes once compressed, so these stay well below an upload's 10 MB.
 const STEPS_IN_ALL: usize = 200_000;
-const NOTES: usize = 5_000;
+pub(super) const NOTES: usize = 5_000;
 const NAME_CHARACTERS: usize = 255;
 const DESCRIPTION_CHARACTERS: usize = 1_024;
 /// Ten tags of a rule are kept, and one is `security`.

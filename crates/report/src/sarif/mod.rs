@@ -9,11 +9,12 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use serde::ser::{Serialize, SerializeMap, Serializer};
 use serde_json::{Value, json};
 use sluice_finding::{
-    Finding, Flow, Location, Note, NoteKind, ReportPath, RuleInfo, ScanResult, Severity, Step,
+    Finding, Flow, Introduction, Location, Note, NoteKind, ReportPath, RuleInfo, ScanResult,
+    Severity, Step,
 };
 
 use self::limits::{Kept, Selection};
-use crate::{TOOL_NAME, TOOL_VERSION, json, remarks, write_json};
+use crate::{TOOL_NAME, TOOL_VERSION, change, json, json_change, remarks, write_json};
 
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
@@ -48,12 +49,19 @@ impl Serialize for Run<'_> {
         let driver = json!({ "name": TOOL_NAME, "semanticVersion": TOOL_VERSION, "version": TOOL_VERSION, "rules": rules });
         let said = |level, text: &str| json!({ "level": level, "message": message(text) });
         let notifications: Vec<Value> = (result.failures().map(|failure| said("error", &failure)))
+            .chain(change::unfinished(result).map(|warning| said("warning", &warning)))
+            .chain(
+                change::statements(result)
+                    .iter()
+                    .take(limits::NOTES)
+                    .map(|it| said("note", &it.line())),
+            )
             .chain(selection.omissions.iter().map(|omission| said("warning", omission)))
             .chain(selection.notes.iter().map(notification))
             .collect();
         // A scan that could not run at all writes no report.
         let invocation = json!({
-            "executionSuccessful": result.failures().next().is_none(),
+            "executionSuccessful": result.failures().next().is_none() && !result.is_unfinished(),
             "toolExecutionNotifications": notifications,
         });
 
@@ -67,7 +75,11 @@ impl Serialize for Run<'_> {
         run.serialize_entry("invocations", &[invocation])?;
         run.serialize_entry("results", &Results(self))?;
         let scanners: Vec<_> = result.scanners.iter().map(json::Scanner::new).collect();
-        let properties = json!({ "suppressed": result.summary.suppressed, "scanners": scanners });
+        let mut properties =
+            json!({ "suppressed": result.summary.suppressed, "scanners": scanners });
+        if let Some(change) = &result.change {
+            properties["change"] = json_change::summary(change);
+        }
         run.serialize_entry("properties", &properties)?;
         run.end()
     }
@@ -79,7 +91,7 @@ struct Results<'a>(&'a Run<'a>);
 impl Serialize for Results<'_> {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
         let Selection { findings, rules, .. } = self.0.selection;
-        out.collect_seq(findings.iter().map(|kept| result(kept, rules)))
+        out.collect_seq(findings.iter().map(|kept| result(kept, rules, self.0.result)))
     }
 }
 
@@ -119,7 +131,7 @@ fn rule(info: &RuleInfo) -> Value {
     rule
 }
 
-fn result(kept: &Kept<'_>, rules: &[&RuleInfo]) -> Value {
+fn result(kept: &Kept<'_>, rules: &[&RuleInfo], whole: &ScanResult) -> Value {
     let Kept { finding, flows } = kept;
     let Finding { rule, location, symbol, .. } = finding;
     let mut place = json!({ "physicalLocation": physical_location(location) });
@@ -144,6 +156,11 @@ fn result(kept: &Kept<'_>, rules: &[&RuleInfo]) -> Value {
     if let Some(dependency) = &finding.dependency {
         result["properties"]["dependency"] = json!(json::Dependency::new(dependency));
     }
+    let introduction = whole.introduction(finding);
+    if let Some(introduction) = introduction {
+        result["baselineState"] = if introduction.is_new_source { "updated" } else { "new" }.into();
+        result["properties"]["change"] = json_change::introduction(introduction);
+    }
     result["locations"] = Value::Array(vec![place]);
     if let Ok(index) = rules.binary_search_by_key(&&rule.id, |listed| &listed.id) {
         result["ruleIndex"] = index.into();
@@ -156,10 +173,11 @@ fn result(kept: &Kept<'_>, rules: &[&RuleInfo]) -> Value {
         text += &format!(" It comes from {}.", links.join(", "));
         result["relatedLocations"] =
             linked().map(|(id, flow)| related_location(id, flow)).collect();
-        result["codeFlows"] = flows.iter().map(|(flow, steps)| code_flow(flow, steps)).collect();
+        result["codeFlows"] =
+            flows.iter().map(|(flow, steps)| code_flow(flow, steps, introduction)).collect();
     }
     let upgrade = finding.dependency.as_deref().map(remarks::upgrade);
-    for remark in remarks::all(finding).into_iter().chain(upgrade) {
+    for remark in remarks::all(finding, whole).into_iter().chain(upgrade) {
         text += &format!(" {}", escaped(&remarks::sentence(&remark)));
     }
     result["message"] = json!({ "text": text });
@@ -172,25 +190,26 @@ fn source_link(id: usize, flow: &Flow) -> String {
 }
 
 fn related_location(id: usize, flow: &Flow) -> Value {
-    let mut location = step_location(flow, &flow.steps[0]);
+    let mut location = step_location(flow, &flow.steps[0], None);
     location["id"] = id.into();
     location
 }
 
-fn code_flow(flow: &Flow, steps: &[&Step]) -> Value {
+fn code_flow(flow: &Flow, steps: &[&Step], introduction: Option<&Introduction>) -> Value {
     let mut code_flow = json!({
         "properties": { "flowId": flow.id.to_string(), "confidence": flow.confidence.name() },
         "threadFlows": [{}],
     });
-    let step = |step: &&Step| Value::from_iter([("location", step_location(flow, step))]);
+    let step =
+        |step: &&Step| Value::from_iter([("location", step_location(flow, step, introduction))]);
     code_flow["threadFlows"][0]["locations"] = steps.iter().map(step).collect();
     code_flow
 }
 
-fn step_location(flow: &Flow, step: &Step) -> Value {
+fn step_location(flow: &Flow, step: &Step, introduction: Option<&Introduction>) -> Value {
     Value::from_iter([
         ("physicalLocation", physical_location(&step.location)),
-        ("message", message(flow.describe(step))),
+        ("message", message(&remarks::step(flow, step, introduction))),
     ])
 }
 

@@ -46,7 +46,7 @@ pub(crate) struct Entry {
 pub(crate) struct Directory(pub Vec<Entry>);
 
 /// A path from the top of the checkout, and what is there.
-pub(super) type Listed = (PathBuf, Kind, Option<ObjectId>);
+pub(crate) type Listed = (PathBuf, Kind, Option<ObjectId>);
 
 impl Listing {
     pub fn of_tree(repository: &Repository, tree: ObjectId) -> Self {
@@ -66,7 +66,7 @@ impl Listing {
         Self::of_paths(repository, listed.collect())
     }
 
-    pub(super) fn of_paths(repository: &Repository, listed: Vec<Listed>) -> Self {
+    pub fn of_paths(repository: &Repository, listed: Vec<Listed>) -> Self {
         let mut parts: Vec<Parts<'_>> = (listed.iter())
             .filter(|(path, ..)| path.components().all(|it| matches!(it, Component::Normal(_))))
             .map(|(path, kind, id)| (path.iter().collect::<Vec<_>>(), *kind, *id))

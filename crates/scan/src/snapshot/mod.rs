@@ -3,15 +3,18 @@
 //! Every kind is addressed by the absolute paths that its files have, or would have, in the
 //! checkout, and can be read from many threads.
 
+mod difference;
 mod disk;
 mod listing;
 mod repository;
+mod working_tree;
 
 use std::fs::File;
 use std::io::{self, Cursor, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub(crate) use difference::is_too_long;
 pub(crate) use disk::Disk;
 pub(crate) use listing::{Directory, Entry, Kind, Listing};
 pub use repository::Repository;
@@ -78,6 +81,13 @@ impl Snapshot {
     /// The same, but quick to say that there is nothing at the path.
     pub fn resolve_file(&self, path: &Path) -> Option<PathBuf> {
         self.kind(path).and_then(|_| self.resolve(path).ok())
+    }
+
+    /// Whether the repository lacks a file's blob, as a partial clone may. To open such a file
+    /// makes a review fail, so whoever can do without it asks first.
+    pub fn lacks(&self, path: &Path) -> bool {
+        let Self::Listed(listing) = self else { return false };
+        self.content_id(path).is_some_and(|id| !listing.repository.with(|git| git.has_object(id)))
     }
 
     /// Whether git can only hand over this file whole, so that a look at its start is not cheap.

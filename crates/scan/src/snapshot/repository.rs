@@ -87,6 +87,10 @@ impl Repository {
         lock(&self.0.lost).clone()
     }
 
+    pub(crate) fn forget_lost(&self) {
+        *lock(&self.0.lost) = None;
+    }
+
     fn found<T>(&self, id: ObjectId, outcome: gix::Result<Option<T>>) -> io::Result<T> {
         let found = outcome.map_err(|cause| self.lose(id, cause.to_string()))?;
         found.ok_or_else(|| self.lose(id, "it is missing".into()))

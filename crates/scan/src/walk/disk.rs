@@ -179,7 +179,7 @@ impl Walker<'_> {
 }
 
 /// Reading an ignore file that is a pipe or a device would never end.
-fn hazard(directory: &Path) -> Option<&'static str> {
+pub(crate) fn hazard(directory: &Path) -> Option<&'static str> {
     let is_special = |name: &&str| {
         directory.join(name).metadata().is_ok_and(|file| !file.is_file() && !file.is_dir())
     };

@@ -8,11 +8,8 @@ use rayon::prelude::*;
 use super::{Found, IGNORE_FILE, Walker, is_excluded};
 use crate::scope::Scope;
 use crate::skip;
-use crate::snapshot::{Entry, Kind, Listing};
+use crate::snapshot::{Entry, Kind, Listing, is_too_long};
 use crate::source::read_text;
-
-/// Linux opens no longer path.
-const MAX_PATH_BYTES: usize = 4096;
 
 impl Walker<'_> {
     /// `ignore_files` are those of the directories above, the nearest last.
@@ -23,7 +20,7 @@ impl Walker<'_> {
         path: &Path,
         ignore_files: &[&Gitignore],
     ) {
-        if path.as_os_str().len() > MAX_PATH_BYTES {
+        if is_too_long(path) {
             return self.add(path, Found::Skipped("nested too deeply".into()));
         }
         let entries = match listing.entries(directory) {
@@ -43,6 +40,10 @@ impl Walker<'_> {
                 || verdicts.find(|it| !it.is_none()).is_some_and(|it| it.is_ignore())
             {
                 return;
+            }
+            if entry.kind == Kind::Special {
+                return self
+                    .add(&path, Found::Skipped("not a regular file or readable directory".into()));
             }
             if entry.kind != Kind::Directory {
                 let below = path.strip_prefix(&self.target.root).unwrap_or(&path);

@@ -20,6 +20,8 @@ use crate::snapshot::{Kind, Snapshot};
 use crate::test_code::is_test_code;
 use crate::{Target, source};
 
+pub(crate) use disk::hazard;
+
 pub(crate) const IGNORE_FILE: &str = ".sluiceignore";
 /// These hold no source, so passing them over needs no note.
 const BOOKKEEPING: &[&str] = &[".git", ".hg", ".svn", ".jj", "__pycache__"];
@@ -234,7 +236,7 @@ pub(crate) fn language_of_file(path: &Path, snapshot: &Snapshot) -> Option<Langu
 }
 
 fn language_of_shebang(path: &Path, snapshot: &Snapshot) -> Option<Language> {
-    let file = snapshot.open(path).ok()?;
+    let file = (!snapshot.lacks(path)).then(|| snapshot.open(path))?.ok()?;
     if file.size > source::MAX_MEGABYTES << 20 && snapshot.is_packed(path) {
         return None;
     }

@@ -1,0 +1,135 @@
+//! `sluice review`.
+
+use std::mem::ManuallyDrop;
+use std::sync::{Arc, mpsc};
+use std::time::{Duration, Instant, SystemTime};
+use std::{panic, thread};
+
+use sluice::finding::{ChangeSummary, ScanResult};
+use sluice::scan::review::{Change, Checkout, Outside, Review, ReviewError};
+use sluice::scan::{Config, Scan, Target};
+use sluice_process::Scratch;
+
+use super::{Status, outside, shared};
+use crate::output;
+use crate::progress::ProgressLine;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// BASE...HEAD (since they parted), BASE..HEAD (as they are), COMMIT^!, or a branch to compare
+    /// the working tree with [default: the default branch]
+    #[arg(value_name = "RANGE")]
+    range: Option<String>,
+    /// Review what is staged, against HEAD
+    #[arg(long, visible_alias = "cached", conflicts_with = "range")]
+    staged: bool,
+    /// Stop after this long, and report what was found and what was not analysed
+    #[arg(long, value_name = "SECONDS", value_parser = duration)]
+    deadline: Option<Duration>,
+    #[command(flatten)]
+    options: Options,
+}
+
+#[derive(clap::Args)]
+#[group(id = "reviewing")]
+pub struct Options {
+    #[command(flatten)]
+    shared: shared::Options,
+    #[command(flatten)]
+    scanners: outside::Scanners,
+}
+
+pub fn run(Arguments { range, staged, deadline, options }: Arguments) -> anyhow::Result<Status> {
+    options.review(deadline, |checkout| {
+        let change = match range {
+            Some(range) => checkout.revisions(&range),
+            None if staged => checkout.staged(),
+            None => checkout.working_tree(None),
+        };
+        Ok(vec![change?])
+    })
+}
+
+impl Options {
+    pub fn review(
+        self,
+        deadline: Option<Duration>,
+        choose: impl FnOnce(&Checkout) -> Result<Vec<Change>, ReviewError>,
+    ) -> anyhow::Result<Status> {
+        let (started, clock) = (SystemTime::now(), Instant::now());
+        // Bad input is reported however short the deadline is.
+        let changes = choose(&Checkout::discover(".".as_ref())?)?;
+        let configured = |change: Change| Ok((self.shared.config(&change.target())?, change));
+        let changes = changes.into_iter().map(configured).collect::<anyhow::Result<Vec<_>>>()?;
+        let fail_on =
+            changes.first().map(|(config, _)| config.settings.fail_on).unwrap_or_default();
+        let mut latest = not_begun(&changes)?;
+
+        // The engine cannot be interrupted, so it runs on a thread that can be left behind.
+        let (options, line) = (Arc::new(self), Arc::new(ProgressLine::start()));
+        let (sender, drafts) = mpsc::channel();
+        let worker = thread::spawn({
+            let (options, line) = (options.clone(), line.clone());
+            move || options.work(changes, &line, &|draft| _ = sender.send(draft))
+        });
+        let is_finished = loop {
+            let left =
+                deadline.map_or(Duration::MAX, |limit| limit.saturating_sub(clock.elapsed()));
+            match drafts.recv_timeout(left) {
+                Ok(draft) => latest = draft,
+                Err(why) => break why == mpsc::RecvTimeoutError::Disconnected,
+            }
+        };
+        line.clear();
+        if is_finished {
+            worker.join().unwrap_or_else(|cause| panic::resume_unwind(cause))?;
+        } else {
+            sluice_process::abandon_children();
+        }
+        let result = ManuallyDrop::new(latest);
+        let status = options.shared.report(&result, fail_on, started);
+        if result.is_unfinished() {
+            output::tell(
+                "warning",
+                "the review ran out of time; `sluice review` with no --deadline takes all it needs",
+            );
+        }
+        status
+    }
+
+    fn work(
+        &self,
+        changes: Vec<(Config, Change)>,
+        line: &ProgressLine,
+        publish: &(dyn Fn(ScanResult) + Sync),
+    ) -> anyhow::Result<()> {
+        let run = |scan: &mut Scan, target: &Target, config: &Config| {
+            Ok(self.scanners.add_to(scan, target, config, line, &[], &[])?)
+        };
+        let scratch = (!self.scanners.is_empty()).then(Scratch::new).transpose()?;
+        let outside = scratch.as_ref().map(|scratch| Outside {
+            names: self.scanners.names(),
+            directory: scratch.path(),
+            settings: sluice::outside::SETTINGS,
+            run: &run,
+        });
+        let progress = |progress| line.update(progress);
+        Ok(Review::run(&self.shared.scanner()?, changes, outside.as_ref(), &progress, publish)?)
+    }
+}
+
+fn not_begun(changes: &[(Config, Change)]) -> anyhow::Result<ScanResult> {
+    let change = ChangeSummary {
+        comparisons: changes.iter().map(|(_, change)| change.comparison.clone()).collect(),
+        unfinished: changes.iter().take(1).map(|_| "the whole change".to_owned()).collect(),
+        ..ChangeSummary::default()
+    };
+    Ok(ScanResult { change: Some(change), base: std::env::current_dir()?, ..ScanResult::default() })
+}
+
+/// A number of seconds, or a number with its unit.
+pub fn duration(text: &str) -> Result<Duration, &'static str> {
+    let with_unit = || text.parse::<jiff::SignedDuration>().ok()?.try_into().ok();
+    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    seconds.or_else(with_unit).ok_or("expected seconds, as in 30 or 0.5, or a time such as 2m")
+}

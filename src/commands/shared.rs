@@ -1,0 +1,131 @@
+//! The options that `scan`, `review` and the hook have in common.
+
+use std::io;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::time::SystemTime;
+
+use clap::{ColorChoice, ValueEnum};
+use sluice::finding::{Confidence, FailOn, ScanResult};
+use sluice::report::{self, Format};
+use sluice::scan::{Cache, Config, Scanner, Target};
+
+use super::Status;
+use crate::output;
+
+#[derive(clap::Args)]
+#[group(id = "shared")]
+pub struct Options {
+    /// The report's format
+    #[arg(long, short, value_enum, default_value_t = FormatName::Text)]
+    format: FormatName,
+    /// Write the report to this file instead of standard output
+    #[arg(long, short, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// The least severity that gives exit status 1: low, medium, high, critical or never
+    /// [default: low]
+    #[arg(long, value_name = "SEVERITY")]
+    fail_on: Option<FailOn>,
+    /// The least confidence to report: low (for audits), medium or high [default: medium]
+    #[arg(long, value_name = "CONFIDENCE")]
+    min_confidence: Option<Confidence>,
+    /// Exit with status 2 if anything was skipped, partly read or partly analysed
+    #[arg(long)]
+    strict: bool,
+    /// Leave out paths that match this .gitignore-style pattern; may be repeated
+    #[arg(long, value_name = "PATTERN")]
+    exclude: Vec<String>,
+    /// Read settings from this file instead of the nearest sluice.toml
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// How many threads to use [default: one for each core]
+    #[arg(long, short, value_name = "N", value_parser = thread_count)]
+    jobs: Option<NonZeroUsize>,
+    /// Neither read nor write the cache
+    #[arg(long)]
+    no_cache: bool,
+    /// When to colour the text report
+    #[arg(long, value_name = "WHEN", default_value_t = ColorChoice::Auto)]
+    color: ColorChoice,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum FormatName {
+    Text,
+    Sarif,
+    Json,
+    /// For a pull request's comment
+    Markdown,
+    /// Annotations in GitHub Actions
+    Github,
+    /// GitLab's SAST report
+    Gitlab,
+}
+
+impl Options {
+    pub fn scanner(&self) -> anyhow::Result<Scanner> {
+        Ok(Scanner::new(self.jobs)?)
+    }
+
+    /// Gives the exit status. `started` is when the command did.
+    pub fn report(
+        &self,
+        result: &ScanResult,
+        fail_on: FailOn,
+        started: SystemTime,
+    ) -> anyhow::Result<Status> {
+        let write = |out: &mut dyn io::Write| report::write(result, self.format(started), out);
+        for omission in output::emit(self.output.as_deref(), write)?.unwrap_or_default() {
+            output::tell("warning", &omission);
+        }
+        if result.failures().inspect(|failure| output::tell("error", failure)).count() > 0 {
+            return Ok(Status::Failure);
+        }
+        if self.strict && !result.is_complete() {
+            anyhow::bail!("the scan is incomplete and --strict is set; the report's notes say why");
+        }
+        let fails = result.findings.iter().any(|found| fail_on.includes(found.severity));
+        Ok(if fails { Status::Findings } else { Status::Clean })
+    }
+
+    pub fn config(&self, target: &Target) -> anyhow::Result<Config> {
+        let mut config = match &self.config {
+            Some(path) => Config::read(path, target)?,
+            None => Config::discover(target)?,
+        };
+        let settings = &mut config.settings;
+        settings.fail_on = self.fail_on.unwrap_or(settings.fail_on);
+        settings.min_confidence = self.min_confidence.unwrap_or(settings.min_confidence);
+        settings.exclude.clone_from(&self.exclude);
+        if !self.no_cache {
+            config.cache = Cache::of_user()?;
+        }
+        Ok(config)
+    }
+
+    fn format(&self, started: SystemTime) -> Format {
+        match self.format {
+            FormatName::Text => Format::Text { colour: self.colour() },
+            FormatName::Sarif => Format::Sarif,
+            FormatName::Json => Format::Json,
+            FormatName::Markdown => Format::Markdown,
+            FormatName::Github => Format::Github,
+            FormatName::Gitlab => Format::Gitlab { started },
+        }
+    }
+
+    fn colour(&self) -> bool {
+        match self.color {
+            ColorChoice::Always => true,
+            ColorChoice::Never => false,
+            ColorChoice::Auto => {
+                self.output.is_none()
+                    && anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never
+            }
+        }
+    }
+}
+
+fn thread_count(text: &str) -> Result<NonZeroUsize, &'static str> {
+    text.parse().map_err(|_| "expected a whole number, 1 or more")
+}
