@@ -83,6 +83,7 @@ impl Flow {
         match step.kind {
             StepKind::Source => match self.input {
                 InputKind::Remote => "source: remote input",
+                InputKind::Response => "source: a server's response",
                 InputKind::Stored => "source: stored data",
                 InputKind::Library => "source: a parameter that outside code supplies",
                 InputKind::Local => "source: local input",
@@ -105,6 +106,8 @@ impl Flow {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum InputKind {
     Remote,
+    /// A server that the program chose to ask.
+    Response,
     Stored,
     /// Whoever calls the library.
     Library,
@@ -121,6 +124,7 @@ impl InputKind {
     pub fn noun(self) -> &'static str {
         match self {
             Self::Remote => "remote input",
+            Self::Response => "a server's response",
             Self::Stored => "stored data",
             Self::Library => "a caller's input",
             Self::Local => "local input",

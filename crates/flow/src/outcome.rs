@@ -28,7 +28,9 @@ pub struct Flaw {
     pub site: Site,
     /// A clause about the sink, to end the message with.
     pub detail: Option<String>,
-    /// The shortest trace from each source, in source order. Empty when the call itself is the flaw.
+    /// The call itself is the flaw, whatever reaches it.
+    pub is_flagged: bool,
+    /// The shortest trace from each source, in source order.
     pub flows: Vec<Flow>,
 }
 

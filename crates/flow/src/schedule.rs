@@ -346,12 +346,10 @@ impl<'a> Scheduler<'a> {
         let cut_short = unsettled
             .map(|(index, _)| link.site(Func::new(index), link.function(Func::new(index)).span))
             .collect();
-        let is_called = |(index, task): (usize, &Task)| {
-            task.callers.iter().any(|&caller| caller.index() != index && !link.is_test(caller))
-        };
-        let is_called: Vec<bool> = self.tasks.iter().enumerate().map(is_called).collect();
-        let from_callers = crate::interface::found(&self.world, &is_called);
-        let found = self.tasks.iter().flat_map(|task| &task.found).chain(&from_callers);
+        let found = self.tasks.iter().flat_map(|task| &task.found);
+        let callers: Vec<&[Func]> = self.tasks.iter().map(|task| &task.callers[..]).collect();
+        let from_callers = crate::interface::found(&self.world, &callers, found.clone());
+        let found = found.chain(&from_callers);
         Outcome { flaws: flaws(link, found), cut_short }
     }
 }
@@ -435,7 +433,8 @@ fn flaws<'a>(link: &Link<'_>, found: impl Iterator<Item = &'a Found>) -> Vec<Fla
             Some(flaw) => flaw.flows.extend(flow),
             None => {
                 let detail = search(found).and_then(|it| Some(it.slowest_text()?.to_string()));
-                flaws.push(Flaw { rule: found.rule, site, detail, flows: Vec::from_iter(flow) })
+                let (rule, is_flagged) = (found.rule, flow.is_none());
+                flaws.push(Flaw { rule, site, detail, is_flagged, flows: Vec::from_iter(flow) })
             }
         }
     }

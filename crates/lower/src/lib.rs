@@ -103,7 +103,9 @@ pub fn language_of_shebang(first_line: &str) -> Option<Language> {
 /// The language in which a file of this name can change what an import means, or what is a library.
 pub fn language_of_manifest(file_name: &str) -> Option<Language> {
     match file_name {
-        "pyproject.toml" | "setup.cfg" | "setup.py" => Some(Language::Python),
+        "pyproject.toml" | "setup.cfg" | "setup.py" | "requirements.txt" | "Pipfile" => {
+            Some(Language::Python)
+        }
         "pom.xml" | "build.gradle" | "build.gradle.kts" => Some(Language::Java),
         "composer.json" => Some(Language::Php),
         "go.mod" => Some(Language::Go),

@@ -191,6 +191,7 @@ impl<'a> Flow<'a> {
             id: flow.id.to_string(),
             source: match flow.input {
                 InputKind::Remote => "remote",
+                InputKind::Response => "response",
                 InputKind::Stored => "stored",
                 InputKind::Library => "library",
                 InputKind::Local => "local",

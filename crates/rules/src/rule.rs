@@ -106,7 +106,8 @@ impl Rule {
             InputKind::Remote => Confidence::High,
             InputKind::Stored if built && self.stored_when_built => Confidence::Medium,
             InputKind::Stored | InputKind::Local if self.flow.any_supplier => Confidence::Medium,
-            InputKind::Library | InputKind::Predictable | InputKind::Literal => Confidence::Medium,
+            InputKind::Response | InputKind::Library => Confidence::Medium,
+            InputKind::Predictable | InputKind::Literal => Confidence::Medium,
             InputKind::Stored | InputKind::Local | InputKind::Unknown => Confidence::Low,
         };
         confidence.min(self.info.precision)

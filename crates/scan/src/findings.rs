@@ -11,7 +11,7 @@ use sluice_flow::{Outcome, Site};
 use sluice_ir::ModuleId;
 
 use crate::Config;
-use crate::confidence::{Graded, grade, input_kind};
+use crate::confidence::{Graded, grade_all, input_kind};
 use crate::places::{self, Place};
 use crate::secrets::{self, Masked, Secrets};
 use crate::suppression::{self, Suppression};
@@ -32,8 +32,7 @@ pub(crate) fn report(
     config: &Config,
     result: &mut ScanResult,
 ) -> Vec<Note> {
-    let mut flaws: Vec<Graded<'_>> =
-        outcome.flaws.iter().filter_map(|flaw| grade(flaw, unit, config)).collect();
+    let mut flaws: Vec<Graded<'_>> = grade_all(&outcome.flaws, unit, config);
     flaws.sort_by_key(|flaw| (flaw.site.module, flaw.site.span, flaw.rule.id()));
     // Code that is lowered twice, as a field's initialiser can be, is still one place to fix.
     flaws.dedup_by_key(|flaw| (flaw.site.module, flaw.site.span, flaw.rule.id()));

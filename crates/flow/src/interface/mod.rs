@@ -2,125 +2,184 @@
 //! which parameters reach which sinks, so nothing is analysed again.
 
 mod offered;
+mod way;
 
-use std::sync::Arc;
+use rustc_hash::{FxHashMap, FxHashSet};
+use sluice_ir::{FunctionId, Name};
 
-use crate::domain::location::{Key, Location, Root};
-use crate::domain::marks::{self, Marks};
-use crate::domain::summary::{Place, Sink, Summary, parameter_bit};
-use crate::domain::trace::{Trace, TraceId, Traces};
-use crate::domain::value::Atom;
-use crate::facts::Subject;
-use crate::interpret::{Found, Reached, World};
+use self::way::{Way, path};
+use crate::domain::location::{Key, Root};
+use crate::domain::marks;
+use crate::domain::summary::{Sink, Summary};
+use crate::domain::value::{Atom, Kind};
+use crate::facts::{RECEIVER, Subject};
+use crate::interpret::{Found, World};
 use crate::link::Func;
-use crate::model::SourceKind;
-use crate::{Certainty, Step, StepKind};
+use crate::model::{Reading, RuleId, SourceKind};
+use crate::{Certainty, Site, StepKind};
 
-/// Nothing says that a parameter is untrusted, so only its short and sure flows count.
-const MAX_STEPS: u32 = 12;
-const MAX_DOUBT: u32 = 1;
-/// A field of an options object is the caller's text; what lies deeper is some object's state.
-const MAX_FIELDS: usize = 2;
+/// Further ways into one field of an object add nothing to a finding.
+const MAX_WAYS_INTO_FIELD: usize = 4;
+const MAX_NAMESAKES: usize = 6;
 
-/// The flaws that parameters reach. `is_called` says which functions the project itself calls.
-pub fn found(world: &World<'_>, is_called: &[bool]) -> Vec<Found> {
-    let offered = offered::offered(world, is_called);
-    let mut found = Vec::new();
-    for func in (0..offered.len()).map(Func::new) {
+/// The flaws that parameters reach, given each function's callers and what sources have reached.
+pub fn found<'a>(
+    world: &World<'_>,
+    callers: &[&[Func]],
+    known: impl Iterator<Item = &'a Found>,
+) -> Vec<Found> {
+    let functions = || (0..callers.len()).map(Func::new);
+    let is_called = |func: Func| {
+        // A hook that many classes implement is called in ways that resolve to none of them.
+        let function = world.link.function(func);
+        (function.class.is_some() && world.link.methods_named(function.name).len() > MAX_NAMESAKES)
+            || callers[func.index()]
+                .iter()
+                .any(|&caller| caller != func && !is_outside(world, caller))
+    };
+    let is_called: Vec<bool> = functions().map(is_called).collect();
+    let offered = offered::offered(world, &is_called);
+    let entries = functions().filter_map(|func| {
         let is_offered = offered[func.index()];
-        // Whatever calls it is out of view, and an audit assumes the worst of that.
-        let is_open = world.options.audit && !is_called[func.index()];
-        if world.has_sinks(func)
-            && (is_offered || (is_open && offered::is_nameable(world, func)))
-            && !world.link.is_test(func)
-            && world.settled_facts(Subject::Roles(func)).is_empty()
-            && world.link.convention(func).is_none()
-            && let Some(summary) = world.settled_summary(func)
-        {
-            Entry { world, func, summary, is_offered }.add_flaws(&mut found);
+        let is_audited = world.options.audit && world.has_sinks(func);
+        let is_open = is_offered || (is_audited && offered::is_nameable(world, func));
+        // What the program calls is no test, whatever its file's name.
+        let is_test = world.link.is_test(func) && !is_called[func.index()];
+        if !is_open || is_test || is_handler(world, func) {
+            return None;
+        }
+        Some((func, world.settled_summary(func)?, is_offered))
+    });
+    let entries: Vec<(Func, &Summary, bool)> = entries.collect();
+    let reached: FxHashSet<(RuleId, Site)> =
+        known.filter_map(|found| Some((found.rule, found.reached.as_ref()?.sink))).collect();
+
+    let mut flaws = Flaws { world, fields: FxHashMap::default(), found: Vec::new() };
+    for &(func, summary, _) in entries.iter().filter(|entry| entry.2) {
+        flaws.note_fields(func, summary);
+    }
+    for &(func, summary, is_offered) in &entries {
+        for effect in &summary.sinks {
+            let sink = effect.sink;
+            // An audit doubts that the calls in view are the only ones, and names each sink once.
+            let is_inner = !is_offered && is_called[func.index()];
+            let is_own = || world.link.site(func, sink.site.span) == sink.site;
+            if is_inner && (!is_own() || reached.contains(&(sink.rule, sink.site))) {
+                continue;
+            }
+            let ways = match Way::new(func, summary, &effect.atom) {
+                Some(way) => vec![way],
+                None if is_offered => flaws.ways_through_fields(func, summary, &effect.atom),
+                None => continue,
+            };
+            ways.iter().for_each(|way| flaws.add(way, is_offered, sink));
+        }
+        if is_offered {
+            flaws.add_returned_markup(func, summary, is_called[func.index()]);
         }
     }
-    found
+    flaws.found
 }
 
-/// A function that outside code calls.
-struct Entry<'a> {
+fn is_handler(world: &World<'_>, func: Func) -> bool {
+    world.link.convention(func).is_some() || roles(world, func).next().is_some()
+}
+
+fn roles<'a>(world: &'a World<'_>, func: Func) -> impl Iterator<Item = Option<SourceKind>> + 'a {
+    world.kinds(Subject::Roles(func)).filter_map(|kind| match kind {
+        Kind::Role(handler) => Some(world.models.handlers[handler.index()].others),
+        _ => None,
+    })
+}
+
+/// Tests and a package's own command line use its interface as any other caller would.
+fn is_outside(world: &World<'_>, caller: Func) -> bool {
+    world.link.is_test(caller)
+        || roles(world, caller).any(|input| input == Some(SourceKind::Local))
+        || (world.link.function(caller).name == "main"
+            && world.link.function(caller).parent == Some(FunctionId::TOP_LEVEL))
+}
+
+impl World<'_> {
+    fn kinds(&self, subject: Subject) -> impl Iterator<Item = Kind> + use<'_> {
+        self.settled_facts(subject).iter().map(|fact| fact.kind)
+    }
+}
+
+struct Flaws<'a> {
     world: &'a World<'a>,
-    func: Func,
-    summary: &'a Summary,
-    is_offered: bool,
+    /// How parameters get into each field of each class's instances.
+    fields: FxHashMap<(Func, Name), Vec<Way<'a>>>,
+    found: Vec<Found>,
 }
 
-/// The way from one of its parameters.
-struct Way<'a> {
-    parameter: u32,
-    fields: usize,
-    marks: Marks,
-    traces: [Option<&'a Arc<Trace>>; 2],
-}
-
-impl<'a> Entry<'a> {
-    fn add_flaws(&self, found: &mut Vec<Found>) {
-        for effect in &self.summary.sinks {
-            found.extend(self.way(&effect.atom).and_then(|way| self.flaw(way, effect.sink)));
-        }
-    }
-
-    fn way(&self, atom: &Atom) -> Option<Way<'a>> {
-        let (Root::Parameter(parameter), keys) = path(self.summary, atom.input()?)? else {
-            return None;
+impl<'a> Flaws<'a> {
+    /// The class whose instance is the receiver. A plain function may construct its own.
+    fn class_of(&self, func: Func) -> Func {
+        let attached = || {
+            self.world.kinds(Subject::Parameter(func, RECEIVER)).find_map(|kind| match kind {
+                Kind::Instance(class) => Some(class),
+                _ => None,
+            })
         };
-        if self.summary.needs.no_text & parameter_bit(parameter) != 0 {
-            return None;
-        }
-        let fields = keys.iter().filter(|key| matches!(key, Key::Name(_))).count();
-        let trace = atom.trace.index().map(|index| &self.summary.traces[index]);
-        Some(Way { parameter, fields, marks: atom.marks, traces: [trace, None] })
+        self.world.link.class_of(func).or_else(attached).unwrap_or(func)
     }
 
-    fn flaw(&self, way: Way<'_>, sink: Sink) -> Option<Found> {
-        let World { link, models, options, .. } = self.world;
-        let rule = models.rule(sink.rule);
-        if !rule.sources.contains(&SourceKind::Library) || models.is_safe(sink.rule, way.marks) {
-            return None;
+    fn note_fields(&mut self, func: Func, summary: &'a Summary) {
+        for &(location, value) in &summary.writes {
+            let Some((Root::Receiver, keys)) = path(summary, location) else { continue };
+            let [Key::Name(field)] = keys[..] else { continue };
+            let class = self.class_of(func);
+            let known = self.fields.entry((class, field)).or_default();
+            let ways = value.of(&summary.atoms).iter().filter_map(|it| Way::new(func, summary, it));
+            known.extend(ways.take(MAX_WAYS_INTO_FIELD - known.len()));
         }
-        let steps: u32 = way.traces.iter().flatten().map(|trace| trace.length).sum();
-        let is_likely = self.is_offered
-            && rule.library_when.iter().any(|&flags| way.marks.has(flags))
-            && steps <= MAX_STEPS
-            && way.marks.doubt() <= MAX_DOUBT
-            && way.fields <= MAX_FIELDS;
-        if !is_likely && !options.audit {
-            return None;
-        }
-        let span = link.function(self.func).parameters[way.parameter as usize].span;
-        let mut traces = Traces::default();
-        let source = Step { kind: StepKind::Source, site: link.site(self.func, span) };
-        let start = traces.step(TraceId::NONE, source);
-        let whole = way.traces.iter().fold(start, |before, &it| traces.extend(before, it, None));
-        let reached = Reached {
-            source: SourceKind::Library,
-            literal: None,
-            search: sink.search,
-            built: way.marks.has(marks::BUILT),
-            certainty: if is_likely { Certainty::Likely } else { Certainty::Guessed },
-            trace: traces.share(whole)?,
-            sink: sink.site,
+    }
+
+    /// The ways by which one call sets a field that this one then uses.
+    fn ways_through_fields(&self, func: Func, summary: &'a Summary, atom: &Atom) -> Vec<Way<'a>> {
+        let Some((Root::Receiver, keys)) = atom.input().and_then(|it| path(summary, it)) else {
+            return Vec::new();
         };
-        let site = sink.anchor.unwrap_or(sink.site);
-        Some(Found { rule: sink.rule, site, reached: Some(reached) })
+        let [Key::Name(field), ref below @ ..] = keys[..] else { return Vec::new() };
+        let ways = self.fields.get(&(self.class_of(func), field)).into_iter().flatten();
+        ways.map(|way| way.clone().then(summary, below, atom)).collect()
     }
-}
 
-/// The root of one of a summary's inputs, and the keys that lead down from it.
-fn path(summary: &Summary, location: Location) -> Option<(Root, Vec<Key>)> {
-    match summary.locations[location.index()] {
-        Place::Root(root) => Some((root, Vec::new())),
-        Place::Child(parent, key) => {
-            let (root, mut keys) = path(summary, parent)?;
-            keys.push(key);
-            Some((root, keys))
+    /// Whoever is handed markup takes it for safe, so the place that builds it is the sink.
+    fn add_returned_markup(&mut self, func: Func, summary: &'a Summary, is_called: bool) {
+        let result = summary.result.unwrap_or_default().of(&summary.atoms);
+        if !result.iter().any(|atom| matches!(atom.kind, Kind::Text(shape) if shape.is_markup)) {
+            return;
         }
-        Place::Object(_) => None,
+        // Between tags, the project's own renderers put what others have rendered.
+        let between_tags = if is_called { 0 } else { marks::IN_ELEMENT_TEXT };
+        let places = between_tags | marks::IN_SINGLE_QUOTES | marks::IN_DOUBLE_QUOTES;
+        for atom in result.iter().filter(|atom| atom.marks.flags & places != 0) {
+            let Some(mut way) = Way::new(func, summary, atom) else { continue };
+            let Some(site) = way.end_at_first(StepKind::Built) else { continue };
+            for (index, rule) in self.world.models.rules.iter().enumerate() {
+                if rule.library_markup {
+                    let (rule, reading) = (RuleId::new(index), Reading::Text);
+                    let sink = Sink { rule, reading, site, anchor: None, room: None, search: None };
+                    self.add(&way, true, sink);
+                }
+            }
+        }
+    }
+
+    fn add(&mut self, way: &Way<'_>, is_offered: bool, sink: Sink) {
+        let (id, site) = (sink.rule, sink.anchor.unwrap_or(sink.site));
+        let World { models, options, .. } = self.world;
+        let rule = models.rule(id);
+        if !rule.sources.contains(&SourceKind::Library) || models.is_safe(id, way.marks) {
+            return;
+        }
+        let is_likely = is_offered && way.is_likely(self.world, rule);
+        if is_likely || options.audit {
+            let certainty = if is_likely { Certainty::Likely } else { Certainty::Guessed };
+            let reached = way.reached(self.world, certainty, sink);
+            self.found.extend(reached.map(|it| Found { rule: id, site, reached: Some(it) }));
+        }
     }
 }

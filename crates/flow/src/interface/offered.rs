@@ -29,7 +29,7 @@ pub fn offered(world: &World<'_>, is_called: &[bool]) -> Vec<bool> {
         };
         search.offered[func.index()] = is_offered && is_nameable(world, func);
         if !interface.entry_points.is_empty() {
-            for owner in search.facts(Subject::Parameter(func, RECEIVER)) {
+            for owner in world.kinds(Subject::Parameter(func, RECEIVER)) {
                 search.attached.entry(owner).or_default().push(func);
             }
         }
@@ -72,12 +72,8 @@ impl<'a> Search<'a> {
         exposure.get(module.index()).copied().unwrap_or_default()
     }
 
-    fn facts(&self, subject: Subject) -> impl Iterator<Item = Kind> + use<'a> {
-        self.world.settled_facts(subject).iter().map(|fact| fact.kind)
-    }
-
     fn add(&mut self, subject: Subject) {
-        self.pending.extend(self.facts(subject));
+        self.pending.extend(self.world.kinds(subject));
     }
 
     fn add_cell(&mut self, cell: Cell) {
@@ -136,7 +132,7 @@ impl<'a> Search<'a> {
             Kind::Instance(class) => {
                 self.add_methods(class, FunctionKind::Method);
                 self.add_methods(class, FunctionKind::Setter);
-                for base in self.facts(Subject::Bases(class)) {
+                for base in self.world.kinds(Subject::Bases(class)) {
                     self.pending.push(match base {
                         Kind::Function(base) => Kind::Instance(base),
                         prototype => prototype,

@@ -220,7 +220,10 @@ impl Run<'_> {
 
     pub fn note_result_flag(&mut self, result: Value) {
         let (earlier, is_first) = (self.exits.flag.take(), self.exits.returned.is_none());
-        let [Atom { kind: Kind::Object(object), .. }] = *self.memory.get(result) else { return };
+        // The object may have its class beside it.
+        let is_object = |atom: &Atom| matches!(atom.kind, Kind::Object(_) | Kind::Instance(_));
+        let object = self.sole_object(result).filter(|_| self.all(result, is_object));
+        let Some(object) = object else { return };
         let is_flag = |&(key, value): &(Key, Value)| {
             !value.is_empty()
                 && self.all(value, is_boolean)

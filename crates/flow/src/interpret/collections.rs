@@ -45,7 +45,7 @@ impl Run<'_> {
     }
 
     /// The object that the value certainly is.
-    fn sole_object(&self, value: Value) -> Option<Location> {
+    pub fn sole_object(&self, value: Value) -> Option<Location> {
         let mut holders = self.memory.get(value).iter().filter(|atom| atom.may_hold_taint());
         match (holders.next()?.kind, holders.next()) {
             (Kind::Object(object), None) => Some(object),

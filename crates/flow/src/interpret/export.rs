@@ -145,7 +145,24 @@ impl Run<'_> {
             [test.if_true, test.if_false].map(|proofs| Some(self.export_proofs(export, &proofs?)));
         export.summary.test = Some((field, Test { if_true, if_false }));
         let others = self.memory.filter(result, |atom| !matches!(atom.kind, Kind::Test(_)));
+        let others = if field.is_some() { self.as_one_object(others) } else { others };
         self.export_value(export, others)
+    }
+
+    /// A verdict has an object for each exit, and too many would leave none to hold its test.
+    fn as_one_object(&mut self, result: Value) -> Value {
+        let objects = self.memory.filter(result, |atom| matches!(atom.kind, Kind::Object(_)));
+        if self.memory.get(objects).len() <= MAX_OBJECTS_IN_VALUE {
+            return result;
+        }
+        let merged = self.new_location();
+        for object in self.memory.atoms(objects).iter().filter_map(Atom::reference) {
+            for (key, value) in self.written_fields(object) {
+                self.store_at(merged, key, value, false);
+            }
+        }
+        let others = self.memory.filter(result, |atom| !matches!(atom.kind, Kind::Object(_)));
+        self.memory.with(others, Atom::new(Kind::Object(merged)))
     }
 
     /// The writes that callers need, the most needed first. A write that brings no taint from outside its object is passed

@@ -327,12 +327,11 @@ impl<'a> Run<'a> {
         let mut value = member;
         for index in member.range() {
             let atom = self.memory[index];
-            // A name that a field merely holds has been read already.
-            let Some(node) = atom.library().filter(|_| !atom.marks.has(marks::HINT)) else {
-                continue;
-            };
+            let Some(node) = atom.library() else { continue };
             for entry in self.models.entries(node).filter(|entry| {
-                !entry.assigned
+                // A name that a field merely holds has been read already.
+                (entry.descriptor || !atom.marks.has(marks::HINT))
+                    && !entry.assigned
                     && (entry.is_unconditional() || entry.attribute || entry.source.is_some())
             }) {
                 let own = self.attribute_value(entry, object, node);

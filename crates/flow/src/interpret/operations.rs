@@ -186,6 +186,7 @@ impl Run<'_> {
                 let list = self.new_object();
                 self.memory.join(parts, list)
             }
+            Operation::Words => self.split_command(first),
             Operation::JoinPaths => self.join_paths(&given),
             Operation::TrimPath => self.trim_path(&given),
             Operation::ReplaceFirst => self.replace(first, second, third, Replacing::First),

@@ -151,6 +151,21 @@ impl Run<'_> {
         self.concat(&parts)
     }
 
+    /// A command line as a list. Input that follows other text cannot be its first word, though
+    /// in quotes it is likely to be a script.
+    pub fn split_command(&mut self, line: Value) -> Value {
+        let all = self.derive(&[line]);
+        let first = self.memory.filter(all, |atom| {
+            let has_any = |flags| atom.marks.flags & flags != 0;
+            !has_any(marks::PREFIXED | marks::PREFIX_TESTED)
+                || has_any(marks::IN_SINGLE_QUOTES | marks::IN_DOUBLE_QUOTES)
+        });
+        let list = self.new_list(&[first]);
+        let later = self.memory.mark(all, Marks::of(marks::CUT));
+        self.push_many(list, later);
+        list
+    }
+
     /// `template % values`, where the values are one, a list or a map.
     pub fn percent_format(&mut self, template: Value, values: Value) -> Value {
         let holes = self.likely_text(template).map_or(0, |text| text.matches('%').count());

@@ -159,8 +159,8 @@ impl Run<'_> {
 
     pub fn certainty(&self, atom: &Atom) -> Certainty {
         let (doubt, steps) = (atom.marks.doubt(), atom.trace.length());
-        // Stored text is mostly the program's own, so only its short and sure flows count.
-        let is_stored = atom.is_source(SourceKind::Stored);
+        // Stored or fetched text is mostly the program's own, so only its short and sure flows count.
+        let is_stored = atom.is_source(SourceKind::Stored) || atom.is_source(SourceKind::Response);
         match doubt {
             4.. => Certainty::Guessed,
             1.. if steps > MAX_DOUBTFUL_STEPS => Certainty::Guessed,

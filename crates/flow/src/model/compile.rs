@@ -98,6 +98,9 @@ impl<'a> Compiler<'a> {
             sources: rule.sources.clone(),
             safe_when: choices(&rule.safe_when)?,
             library_when: choices(&rule.library_when)?,
+            library_except: rule.library_except.as_ref().map(LazyPattern::new),
+            library_steps: rule.library_steps,
+            library_markup: rule.library_markup,
             safe,
             sink_names: rule.sink_names.as_ref().map(LazyPattern::new),
             compared_names: rule.compared_names.as_ref().map(LazyPattern::new),
@@ -214,6 +217,7 @@ impl<'a> Compiler<'a> {
             unless: self.conditions(&model.unless)?,
             assigned: model.assigned,
             attribute: model.attribute,
+            descriptor: model.descriptor,
             returns: model.returns.as_deref().map(|name| match name {
                 "this" => Returns::Receiver,
                 name => Returns::Named(self.models.names.insert(name)),
@@ -320,6 +324,7 @@ impl<'a> Compiler<'a> {
         let given = |name: &String| match name.as_str() {
             "" => Given::Nothing,
             "remote" => Given::Input(SourceKind::Remote),
+            "response" => Given::Input(SourceKind::Response),
             "stored" => Given::Input(SourceKind::Stored),
             "local" => Given::Input(SourceKind::Local),
             "predictable" => Given::Input(SourceKind::Predictable),

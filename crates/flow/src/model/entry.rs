@@ -17,6 +17,7 @@ pub struct Entry {
     pub unless: Vec<Condition>,
     pub assigned: bool,
     pub attribute: bool,
+    pub descriptor: bool,
     pub returns: Option<Returns>,
     pub source: Option<SourceKind>,
     pub sink: Option<(RuleId, Reading, Vec<Place>)>,
@@ -159,6 +160,9 @@ pub struct Rule {
     pub sources: Vec<SourceKind>,
     pub safe_when: Vec<u64>,
     pub library_when: Vec<u64>,
+    pub library_except: Option<LazyPattern>,
+    pub library_steps: Option<u32>,
+    pub library_markup: bool,
     /// The bits that safe text has: the rule's own, or one for each reserved name.
     pub safe: u64,
     pub sink_names: Option<LazyPattern>,

@@ -31,6 +31,8 @@ pub struct ModelSpec {
     pub unless: Vec<ConditionSpec>,
     pub assigned: bool,
     pub attribute: bool,
+    /// Reading a field that holds it gives its source.
+    pub descriptor: bool,
     pub from: Option<Vec<String>>,
     pub same: Option<String>,
     pub into: Option<IntoSpec>,
@@ -57,6 +59,8 @@ pub struct ModelSpec {
 #[serde(rename_all = "kebab-case")]
 pub enum SourceKind {
     Remote,
+    /// The answer of a server that the program chose to ask.
+    Response,
     Stored,
     /// A parameter of a function that a library offers.
     Library,
@@ -274,6 +278,7 @@ pub enum Operation {
     Slice,
     CharAt,
     Split,
+    Words,
     JoinPaths,
     TrimPath,
     ReplaceFirst,
@@ -362,6 +367,12 @@ pub struct RuleSpec {
     pub safe_when: Vec<String>,
     /// Library input counts without an audit if it has every mark of any one of these lists.
     pub library_when: Vec<String>,
+    /// Unless this pattern finds the name of its parameter or field, and it is in no quotes.
+    pub library_except: Option<String>,
+    /// How far library input may travel and still count without an audit.
+    pub library_steps: Option<u32>,
+    /// Markup that a library builds and returns is a sink too.
+    pub library_markup: bool,
     /// Only these names break the rule, so text that differs from each is safe. `a|b` is either.
     pub reserved_names: Vec<String>,
     /// Storing a value under a name that this pattern finds, or returning it from a function

@@ -3,7 +3,7 @@
 use sluice_ir::{Constant, Exposure, Interface, Item, Module, ModuleId, Name, Op, Operand};
 use toml::{Table, Value};
 
-use super::{Packages, file_name};
+use super::{Packages, file_name, has_directory};
 use crate::Project;
 use crate::javascript::{join, parent};
 
@@ -81,7 +81,7 @@ fn is_library(name: &str, text: &str) -> Option<bool> {
     match name {
         "setup.py" => Some(!is_withheld),
         "setup.cfg" => text.contains("[options]").then_some(!is_withheld),
-        _ => {
+        "pyproject.toml" => {
             let manifest = Value::Table(text.parse::<Table>().ok()?);
             let at = |path: &str| path.split('.').try_fold(&manifest, |table, key| table.get(key));
             let switches = ["tool.poetry.package-mode", "tool.uv.package", "tool.pdm.distribution"];
@@ -91,12 +91,16 @@ fn is_library(name: &str, text: &str) -> Option<bool> {
             let is_built = at("build-system").or(at("tool.setuptools")).is_some();
             (at("tool.poetry").is_some() || (at("project").is_some() && is_built)).then_some(true)
         }
+        _ => None,
     }
 }
 
 fn is_importable(path: &str) -> bool {
     let is_public = |name: &str| !name.starts_with(['_', '.']) || name == "__init__.py";
-    path.ends_with(".py") && !TOOLS.contains(&path) && path.split('/').all(is_public)
+    path.ends_with(".py")
+        && !has_directory(path, &["testing", "migrations"])
+        && !TOOLS.contains(&path)
+        && path.split('/').all(is_public)
 }
 
 /// The names in `__all__`, if it is written out once.

@@ -87,12 +87,10 @@ impl<'a> Lowerer<'a> {
             ("super", _) => {
                 return Some(self.builder.read(self.function.receiver?, self.span(node)));
             }
-            ("getattr", [object, key]) => {
-                Op::Field { object: self.expression(object), key: self.expression(key) }
-            }
+            ("getattr", [object, key]) => self.attribute_named(object, key, self.span(node)),
             ("getattr", [object, key, default]) => {
-                let [object, key, default] = [object, key, default].map(|e| self.expression(e));
-                Op::Either(self.emit(Op::Field { object, key }, node), default)
+                let attribute = self.attribute_named(object, key, self.span(node));
+                Op::Either(self.emit(attribute, node), self.expression(default))
             }
             ("setattr", [object, key, value]) => {
                 let [object, key, value] = [object, key, value].map(|e| self.expression(e));

@@ -8,7 +8,7 @@ use sluice_ir::{
 };
 
 use super::scopes::{ClassScope, Member};
-use super::{Lowerer, intern, is_private, last_name};
+use super::{Lowerer, dispatch, intern, is_private, last_name};
 use crate::control::Lowering;
 
 const RECORD_DECORATORS: [&str; 6] = ["dataclass", "define", "frozen", "mutable", "attrs", "s"];
@@ -39,7 +39,9 @@ impl<'a> Lowerer<'a> {
 
         let has_bases = node.bases().iter().any(adds_members);
         let outer = self.class.replace(ClassScope { id, has_bases, members: FxHashMap::default() });
+        let outer_names = std::mem::replace(&mut self.method_names, dispatch::method_names(node));
         self.statements(&node.body);
+        self.method_names = outer_names;
         if is_record(node) {
             let fields = self.record_fields(node);
             if self.member("__init__".into()).is_none() {

@@ -1,6 +1,6 @@
 //! Library conventions that live inside strings and flags, where models cannot look.
 
-use ruff_python_ast::{self as ast, Expr, Operator};
+use ruff_python_ast::{self as ast, Decorator, Expr, Operator};
 use sluice_ir::Name;
 
 use super::last_name;
@@ -11,6 +11,23 @@ pub fn required_pattern(marker: &Expr) -> Option<Name> {
     let keyword = arguments.find_keyword("pattern").or_else(|| arguments.find_keyword("regex"))?;
     matches!(last_name(marker), "Query" | "Path" | "Header" | "Cookie" | "Form")
         .then_some(keyword.value.as_string_literal_expr()?.value.to_str().into())
+}
+
+/// Flask passes a view only its route's variables, so a service in another parameter comes from
+/// some other decorator.
+pub fn is_injected<'a>(parameter: &str, decorators: &'a [Decorator]) -> bool {
+    let route = |decorator: &'a Decorator| {
+        let call = decorator.expression.as_call_expr()?;
+        let path = call.arguments.args.first()?.as_string_literal_expr()?;
+        (last_name(&call.func) == "route").then(|| path.value.to_str())
+    };
+    let routes: Vec<&str> = decorators.iter().filter_map(route).collect();
+    let is_service = ["ctx", "context", "db", "session", "user", "service", "config", "settings"]
+        .iter()
+        .any(|ending| parameter.ends_with(ending));
+    is_service
+        && (1..decorators.len()).contains(&routes.len())
+        && !routes.iter().any(|route| route.contains(parameter))
 }
 
 /// The pattern of a call such as `re.match("^a$", text, re.M)`, with the flags that change what

@@ -32,6 +32,7 @@ struct Signature<'a> {
     has_receiver: bool,
     parameters: Option<&'a ast::Parameters>,
     returns: Option<&'a Expr>,
+    decorators: &'a [Decorator],
     span: Span,
 }
 
@@ -65,6 +66,7 @@ impl<'a> Lowerer<'a> {
             has_receiver: class.is_some() && !has("staticmethod"),
             parameters: Some(&node.parameters),
             returns: node.returns.as_deref(),
+            decorators: &node.decorator_list,
             span,
         };
         // In a subclass, `pass` switches off what the base does.
@@ -106,6 +108,7 @@ impl<'a> Lowerer<'a> {
             has_receiver: false,
             parameters: node.parameters.as_deref(),
             returns: None,
+            decorators: &[],
             span: self.span(node),
         };
         let id = self.function(&signature, |this| {
@@ -154,7 +157,15 @@ impl<'a> Lowerer<'a> {
         let Signature { name, kind, class, span, .. } = *signature;
         let id = self.builder.begin_function(name, kind, class, span);
         // No parameter is declared yet, so these see the names of the enclosing scope.
-        let parameters = signature.parameters.map(|list| self.parameters(list)).unwrap_or_default();
+        let mut parameters =
+            signature.parameters.map(|list| self.parameters(list)).unwrap_or_default();
+        for parameter in parameters.iter_mut().filter(|it| it.class.is_some()) {
+            if frameworks::is_injected(&parameter.name, signature.decorators) {
+                let import = self.builder.import("framework");
+                let module = self.builder.emit(Op::Import { import, default: false }, span);
+                parameter.markers.push(self.builder.field(module, "injected", span));
+            }
+        }
         let return_class = signature.returns.and_then(|returns| self.class_of(returns));
 
         let mut parameters = parameters.into_iter().peekable();

@@ -3,6 +3,7 @@
 mod annotations;
 mod calls;
 mod classes;
+mod dispatch;
 mod expressions;
 mod frameworks;
 mod functions;
@@ -14,6 +15,7 @@ mod source;
 mod statements;
 #[cfg(test)]
 mod tests;
+mod versions;
 mod views;
 
 use ruff_python_ast::{BoolOp, Expr, UnaryOp};
@@ -40,6 +42,7 @@ pub fn lower(text: &str) -> Result<Lowered, Refusal> {
         source: &source,
         globals: FxHashMap::default(),
         class: None,
+        method_names: Vec::new(),
         function: functions::FunctionState::default(),
         records: FxHashMap::default(),
         type_variables: FxHashSet::default(),
@@ -58,6 +61,8 @@ struct Lowerer<'a> {
     globals: FxHashMap<Name, VariableId>,
     /// The class whose body this code is directly in.
     class: Option<scopes::ClassScope>,
+    /// Those of the nearest class around this code.
+    method_names: Vec<Name>,
     function: functions::FunctionState,
     /// The fields of each record class so far, for its subclasses to inherit.
     records: FxHashMap<Name, Vec<classes::RecordField>>,

@@ -3,6 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use sluice_ir::{ImportTarget, Links, ModuleId, Name, Namespace, NamespaceId};
 
+use super::versions::OldReleases;
 use crate::Project;
 
 const ROOT: NamespaceId = NamespaceId(0);
@@ -16,8 +17,12 @@ pub fn is_standard_library(module: &str) -> bool {
 
 pub fn resolve(project: &Project<'_>) -> Links {
     let tree = Tree::new(project);
+    let old = OldReleases::new(project);
     let imports = project.modules.iter().zip(&tree.files).map(|(module, file)| {
-        module.imports.iter().map(|&specifier| tree.target(file, specifier)).collect()
+        let targets = module.imports.iter().map(|&specifier| tree.target(file, specifier));
+        targets
+            .map(|it| ImportTarget { library: it.library.map(|it| old.library(it)), ..it })
+            .collect()
     });
     Links { imports: imports.collect(), namespaces: tree.namespaces, ..Links::default() }
 }

@@ -120,6 +120,7 @@ impl<'a> Lowerer<'a> {
         for target in &node.targets {
             self.assign(target, value, span);
         }
+        self.expose(node, span);
     }
 
     fn annotated_assignment(&mut self, node: &'a ast::StmtAnnAssign, span: Span) {
@@ -192,6 +193,7 @@ impl<'a> Lowerer<'a> {
             this.statements(&node.body);
         };
         self.for_each(None, iterable, span, body, |this| this.statements(&node.orelse));
+        self.note_screening(node, span);
     }
 
     fn with_statement(&mut self, node: &'a ast::StmtWith) {

@@ -1,0 +1,149 @@
+//! The way from a parameter towards a sink, and whether it is plain enough to report by default.
+
+use smallvec::SmallVec;
+
+use crate::domain::location::{Key, Location, Root};
+use crate::domain::marks::{self, Marks};
+use crate::domain::summary::{Place, Sink, Summary, parameter_bit};
+use crate::domain::trace::{Trace, TraceId, Traces};
+use crate::domain::value::{Atom, Kind};
+use crate::facts::Subject;
+use crate::interpret::{Reached, World};
+use crate::link::Func;
+use crate::model::{Rule, SourceKind};
+use crate::{Certainty, Site, Step, StepKind};
+
+/// Nothing says that a parameter is untrusted, so only its short and sure ways count. Each step
+/// costs one, and each reason to think that the text is not the caller's own costs more.
+const BUDGET: u32 = 20;
+const DOUBT_COST: u32 = 6;
+const UNKNOWN_CALL_COST: u32 = 3;
+/// A field of an options object is the caller's text. What lies deeper is some object's state.
+const DEEPER_FIELD_COST: u32 = 6;
+const OBJECT_COST: u32 = 10;
+/// What an object is set up with is mostly its user's own settings.
+const KEPT_COST: u32 = 5;
+
+type Keys = SmallVec<[Key; 4]>;
+
+#[derive(Clone)]
+pub struct Way<'a> {
+    func: Func,
+    parameter: u32,
+    keys: Keys,
+    pub marks: Marks,
+    traces: SmallVec<[&'a Trace; 2]>,
+    /// It rests in a field between two calls.
+    is_kept: bool,
+    /// The step that it ends before, if not the last.
+    end: Option<usize>,
+}
+
+impl<'a> Way<'a> {
+    /// Nothing unless the atom is the text of one of the function's parameters.
+    pub fn new(func: Func, summary: &'a Summary, atom: &Atom) -> Option<Self> {
+        let (Root::Parameter(parameter), keys) = path(summary, atom.input()?)? else { return None };
+        let (marks, traces) = (atom.marks, trace_of(summary, atom).into_iter().collect());
+        (summary.needs.no_text & parameter_bit(parameter) == 0).then_some(Self {
+            func,
+            parameter,
+            keys,
+            marks,
+            traces,
+            is_kept: false,
+            end: None,
+        })
+    }
+
+    /// The way on, from `keys` below the field that this one ends in.
+    pub fn then(mut self, summary: &'a Summary, keys: &[Key], atom: &Atom) -> Self {
+        self.keys.extend_from_slice(keys);
+        self.traces.extend(trace_of(summary, atom));
+        Self { marks: self.marks.then(atom.marks), is_kept: true, ..self }
+    }
+
+    /// Cuts the way short at a step of that kind, and gives its place.
+    pub fn end_at_first(&mut self, kind: StepKind) -> Option<Site> {
+        let (index, step) = self.steps().enumerate().find(|(_, step)| step.kind == kind)?;
+        self.end = Some(index);
+        Some(step.site)
+    }
+
+    fn steps(&self) -> impl Iterator<Item = Step> {
+        self.traces.iter().flat_map(|trace| trace.steps()).take(self.end.unwrap_or(usize::MAX))
+    }
+
+    pub fn is_likely(&self, world: &World<'_>, rule: &Rule) -> bool {
+        rule.library_when.iter().any(|&flags| self.marks.has(flags))
+            && self.cost(world) <= rule.library_steps.unwrap_or(BUDGET)
+            && !self.is_callers_business(world, rule)
+    }
+
+    fn fields(&self) -> impl Iterator<Item = &'static str> {
+        self.keys.iter().filter_map(|key| match key {
+            Key::Name(name) => Some(name.as_str()),
+            _ => None,
+        })
+    }
+
+    fn cost(&self, world: &World<'_>) -> u32 {
+        let fields = self.fields().count() as u32;
+        let is_object = world
+            .kinds(Subject::Parameter(self.func, self.parameter))
+            .any(|kind| matches!(kind, Kind::Instance(_) | Kind::Function(_)));
+        // Such a field describes a function or a class.
+        let is_reflection = self.fields().any(|name| name.starts_with("__"));
+        self.traces.iter().map(|trace| trace.length).sum::<u32>()
+            + self.marks.doubt() * DOUBT_COST
+            + u32::from(self.marks.has(marks::FOREIGN)) * UNKNOWN_CALL_COST
+            + fields.min(1)
+            + fields.saturating_sub(1) * DEEPER_FIELD_COST
+            + (u32::from(is_object) + 2 * u32::from(is_reflection)) * OBJECT_COST
+            + u32::from(self.is_kept) * KEPT_COST
+    }
+
+    /// Whether its name says that the caller is to write it in the sink's own language. Quotes
+    /// around it say otherwise.
+    fn is_callers_business(&self, world: &World<'_>, rule: &Rule) -> bool {
+        let link = &world.link;
+        let parameter = &link.function(self.func).parameters[self.parameter as usize];
+        let own = link.module(link.locate(self.func).0).variable(parameter.variable).name.as_str();
+        let name = self.fields().last().unwrap_or(own);
+        self.marks.flags & (marks::IN_SINGLE_QUOTES | marks::IN_DOUBLE_QUOTES) == 0
+            && rule.library_except.as_ref().is_some_and(|pattern| pattern.finds(name))
+    }
+
+    pub fn reached(&self, world: &World<'_>, certainty: Certainty, sink: Sink) -> Option<Reached> {
+        let span = world.link.function(self.func).parameters[self.parameter as usize].span;
+        let source = Step { kind: StepKind::Source, site: world.link.site(self.func, span) };
+        let mut traces = Traces::default();
+        let steps = std::iter::once(source).chain(self.steps());
+        let whole = steps.fold(TraceId::NONE, |before, step| traces.step(before, step));
+        Some(Reached {
+            source: SourceKind::Library,
+            literal: None,
+            built: self.marks.has(marks::BUILT),
+            certainty,
+            trace: traces.share(whole)?,
+            search: sink.search,
+            sink: sink.site,
+        })
+    }
+}
+
+fn trace_of<'a>(summary: &'a Summary, atom: &Atom) -> Option<&'a Trace> {
+    atom.trace.index().map(|index| &*summary.traces[index])
+}
+
+/// The root of one of a summary's inputs, and the keys that lead down from it.
+pub fn path(summary: &Summary, location: Location) -> Option<(Root, Keys)> {
+    match summary.locations[location.index()] {
+        Place::Root(root) => Some((root, Keys::new())),
+        Place::Child(parent, key) => {
+            let (root, mut keys) = path(summary, parent)?;
+            keys.push(key);
+            Some((root, keys))
+        }
+        Place::Object(_) => None,
+    }
+}

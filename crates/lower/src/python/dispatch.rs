@@ -1,0 +1,74 @@
+//! Calls that no syntax spells out: methods chosen by a built name, and those that an attribute exposes.
+
+use ruff_python_ast::{self as ast, Expr, Operator, Stmt};
+use sluice_ir::{Callee, Name, Op, Span};
+
+use super::{Lowerer, intern, last_name};
+use crate::control::Lowering;
+
+/// A class with more methods of one prefix is a visitor, not a router.
+const MAX_TARGETS: usize = 48;
+
+impl<'a> Lowerer<'a> {
+    /// `getattr(self, "on_" + name)` is any method of the class whose name starts that way.
+    pub(super) fn attribute_named(&mut self, object: &'a Expr, key: &'a Expr, span: Span) -> Op {
+        let is_self =
+            matches!(object.as_name_expr().map(|it| it.id.as_str()), Some("self" | "cls"));
+        let prefix = literal_start(key).filter(|prefix| is_self && prefix.len() > 1);
+        let has_prefix = |name: &Name| prefix.is_some_and(|prefix| name.starts_with(prefix));
+        let names = self.method_names.iter().copied().filter(has_prefix);
+        let names: Vec<Name> = names.take(MAX_TARGETS + 1).collect();
+        let (object, key) = (self.expression(object), self.expression(key));
+        let names = names.iter().filter(|_| names.len() <= MAX_TARGETS);
+        names.fold(Op::Field { object, key }, |others, &name| {
+            Op::Either(self.builder.emit(others, span), self.builder.field(object, name, span))
+        })
+    }
+
+    /// `method.exposed = True` is how CherryPy's `expose` was first written.
+    pub(super) fn expose(&mut self, node: &'a ast::StmtAssign, span: Span) {
+        if let [Expr::Attribute(target)] = &node.targets[..]
+            && target.attr.as_str() == "exposed"
+            && self.class.is_some()
+            && ast::helpers::is_const_true(&node.value)
+        {
+            let import = self.builder.import("cherrypy");
+            let module = self.builder.emit(Op::Import { import, default: false }, span);
+            let decorator = self.builder.field(module, "expose", span);
+            let target = self.expression(&target.value);
+            self.builder.emit(Op::Decorate { decorator, target }, span);
+        }
+    }
+
+    /// Tells the models of a loop over an archive's members that can refuse one of them.
+    pub(super) fn note_screening(&mut self, node: &'a ast::StmtFor, span: Span) {
+        let leaves = |it: &Stmt| matches!(it, Stmt::Raise(_) | Stmt::Return(_));
+        let refuses = |it: &Stmt| it.as_if_stmt().is_some_and(|it| it.body.iter().any(leaves));
+        if let Some(Expr::Attribute(method)) = node.iter.as_call_expr().map(|call| &*call.func)
+            && matches!(method.attr.as_str(), "getmembers" | "getnames")
+            && method.value.is_name_expr()
+            && node.body.iter().any(refuses)
+        {
+            let receiver = self.expression(&method.value);
+            let callee = Callee::Method { receiver, name: "$screened".into() };
+            let result = self.builder.call(callee, &[], span);
+            self.builder.discard(result);
+        }
+    }
+}
+
+pub fn method_names(class: &ast::StmtClassDef) -> Vec<Name> {
+    let methods = class.body.iter().filter_map(Stmt::as_function_def_stmt);
+    methods.map(|method| intern(&method.name)).collect()
+}
+
+/// The literal text that a built string starts with.
+fn literal_start(text: &Expr) -> Option<&str> {
+    let template = match text {
+        Expr::BinOp(it) if matches!(it.op, Operator::Add | Operator::Mod) => &*it.left,
+        Expr::Call(call) if last_name(text) == "format" => &*call.func.as_attribute_expr()?.value,
+        Expr::FString(it) => return Some(&it.value.elements().next()?.as_literal()?.value),
+        _ => return None,
+    };
+    template.as_string_literal_expr()?.value.to_str().split(['%', '{']).next()
+}
