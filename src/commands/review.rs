@@ -5,6 +5,7 @@ use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant, SystemTime};
 use std::{panic, thread};
 
+use anyhow::Context;
 use sluice::finding::{ChangeSummary, ScanResult};
 use sluice::scan::review::{Change, Checkout, Outside, Review, ReviewError};
 use sluice::scan::{Config, Scan, Target};
@@ -59,7 +60,15 @@ impl Options {
         let (started, clock) = (SystemTime::now(), Instant::now());
         // Bad input is reported however short the deadline is.
         let changes = choose(&Checkout::discover(".".as_ref())?)?;
-        let configured = |change: Change| Ok((self.shared.config(&change.target())?, change));
+        let configured = |change: Change| {
+            let config = self.shared.config(&change.target());
+            Ok((
+                config.context(
+                    "cannot use the settings, which are the base's unless --config names others",
+                )?,
+                change,
+            ))
+        };
         let changes = changes.into_iter().map(configured).collect::<anyhow::Result<Vec<_>>>()?;
         let fail_on =
             changes.first().map(|(config, _)| config.settings.fail_on).unwrap_or_default();

@@ -12,7 +12,7 @@ const MAX_TEXT_BYTES: usize = 2048;
 pub struct Likeness {
     /// Of its normalised text.
     pub text: u64,
-    /// Of that text without the names of variables. Literals, members and what is called stay.
+    /// Of that text without the names of variables and functions. Literals and members stay.
     pub shape: u64,
     /// Of the last name that it calls or assigns, or else of its last member or its shape.
     pub action: u64,
@@ -58,8 +58,7 @@ impl Likeness {
                 action = if is_called || is_assigned { Some(token) } else { action };
             }
             // PHP's request data is in variables such as `$_GET`.
-            let is_variable =
-                is_in_name(first) && !is_member && !is_called && !token.starts_with(b"$_");
+            let is_variable = is_in_name(first) && !is_member && !token.starts_with(b"$_");
             shape.extend_from_slice(if is_variable { b"_" } else { token });
         }
         let shape = xxh3_64(&shape);
@@ -117,6 +116,7 @@ mod tests {
         assert_eq!(alike("db.query('a' + b)", "pool.query('a' + name)"), [false, true, true]);
         assert_eq!(alike("db.query('a' + b)", "db().query(f(b))"), [false, false, true]);
         assert_eq!(alike("a.innerHTML = b", "c.innerHTML = f(b)"), [false, false, true]);
+        assert_eq!(alike("run(quote(a))", "start(quoted(b))"), [false, true, false]);
         assert_eq!(alike("os.system(b)", "os.popen(b)"), [false; 3]);
     }
 

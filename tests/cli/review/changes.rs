@@ -219,6 +219,22 @@ fn settings_come_from_the_base_and_changes_to_them_are_listed() {
 }
 
 #[test]
+fn settings_that_are_broken_in_the_base_can_be_overridden() {
+    let repo = Repo::of(&[("sluice.toml", "exclude = \n")]);
+    repo.commit(&[("sluice.toml", "exclude = []\n")]);
+    repo.run("review HEAD^!").assert_refused(&["base's", "--config", "sluice.toml:1"]);
+    repo.run("review HEAD^! --config sluice.toml").assert_status(0);
+}
+
+#[test]
+fn a_flaw_in_a_directory_that_is_now_skipped_is_not_fixed() {
+    let repo = Repo::of(&[("env/a.py", "import hashlib\nhashlib.md5(password)\n")]);
+    let report = repo.after(&[("env/pyvenv.cfg", "a"), ("b.py", "b = 1\n")]);
+    report.assert_note("env: skipped");
+    report.assert_no_difference();
+}
+
+#[test]
 fn an_added_suppression_is_listed_and_fixes_nothing() {
     let excused =
         PYTHON.code.replace("'])\n", "'])  # sluice: ignore[command-injection] trusted\n");

@@ -53,7 +53,16 @@ impl LineDiff {
             next = end;
         }
         let is_settled = Side::BOTH.map(|side| settled(&lines[side as usize], &hunks, side));
-        Self { texts, hunks, is_settled }
+        let mut diff = Self { texts, hunks, is_settled };
+        // A line that has come to stand in another block is settled on neither side.
+        for old in 0..diff.is_settled[0].len() {
+            if let Anchor::Line(line) = diff.anchor(Side::Base, old as u32 + 1) {
+                let ([base, head], new) = (&mut diff.is_settled, line as usize - 1);
+                base[old] &= head[new];
+                head[new] = base[old];
+            }
+        }
+        diff
     }
 
     pub fn anchor(&self, side: Side, line: u32) -> Anchor {

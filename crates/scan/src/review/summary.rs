@@ -92,9 +92,13 @@ impl Review {
 
         // What could not be read is not thereby fixed.
         let unread = head.notes.iter().filter(|note| note.kind != NoteKind::Suppression);
-        let unread: FxHashSet<&ReportPath> = unread.map(|note| &note.path).collect();
+        let unread: FxHashSet<&[u8]> = unread.map(|note| note.path.as_bytes()).collect();
         let is_unread = |location: &Location| {
-            self.diff.file(Side::Base, &location.path).is_some_and(|it| unread.contains(&it.name))
+            let file = self.diff.file(Side::Base, &location.path);
+            let path = file.map_or(&location.path, |file| &file.name).as_bytes();
+            let mut above = memchr::memchr_iter(b'/', path).map(|end| &path[..end]);
+            // An unchanged file is read no worse than it was.
+            (file.is_some() && unread.contains(path)) || above.any(|it| unread.contains(it))
         };
         let merged = head
             .findings
