@@ -14,10 +14,8 @@ use crate::domain::value::{Allocation, Kind};
 use crate::link::{Cell, Func};
 use crate::model::Node;
 
-sluice_ir::index_type!(pub SubjectId);
-
 /// A digest that stands for a subject: a table of whole ones would not fit the processor's cache.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct SubjectKey(#[serde(with = "postcard::fixint::le")] pub u64);
 
 /// Stands for the receiver in [`Subject::Parameter`].
@@ -126,53 +124,59 @@ struct Record {
     /// It has had too many alternatives to keep any.
     saturated: bool,
     changes: u32,
-    readers: smallvec::SmallVec<[Func; 4]>,
+    /// A digest of the facts; zero while there are none.
+    stamp: u64,
+}
+
+/// Most subjects are only ever asked about, so they cost no more than this. Both numbers count
+/// from 1, and 0 stands for none.
+#[derive(Clone, Copy, Default)]
+struct Slot {
+    known: u32,
+    last_reading: u32,
 }
 
 #[derive(Default)]
 pub struct Facts {
-    ids: FxHashMap<SubjectKey, SubjectId>,
-    keys: Vec<SubjectKey>,
-    facts: Vec<Vec<Fact>>,
-    records: Vec<Record>,
+    slots: FxHashMap<SubjectKey, Slot>,
+    known: Vec<(Record, Vec<Fact>)>,
+    /// A reader, and the number of the reading of the same subject before it.
+    readings: Vec<(Func, u32)>,
 }
 
 impl Facts {
-    pub fn find(&self, key: SubjectKey) -> Option<SubjectId> {
-        self.ids.get(&key).copied()
+    fn find(&self, key: SubjectKey) -> Option<&(Record, Vec<Fact>)> {
+        Some(&self.known[self.slots.get(&key)?.known.checked_sub(1)? as usize])
     }
 
-    pub fn get(&self, id: SubjectId) -> &[Fact] {
-        &self.facts[id.index()]
-    }
-
-    pub fn key(&self, id: SubjectId) -> SubjectKey {
-        self.keys[id.index()]
+    pub fn get(&self, key: SubjectKey) -> &[Fact] {
+        self.find(key).map_or(&[], |(_, facts)| facts)
     }
 
     /// A digest of all that is known of the subject, or zero if nothing is.
-    pub fn stamp(&self, id: SubjectId) -> u64 {
-        self.get(id).iter().fold(0, |before, fact| long_digest((before, fact.marks, fact.stamp)))
+    pub fn stamp(&self, key: SubjectKey) -> u64 {
+        self.find(key).map_or(0, |(record, _)| record.stamp)
     }
 
-    pub fn id(&mut self, key: SubjectKey) -> SubjectId {
-        *self.ids.entry(key).or_insert_with(|| {
-            self.keys.push(key);
-            self.facts.push(Vec::new());
-            self.records.push(Record::default());
-            SubjectId::new(self.records.len() - 1)
-        })
-    }
-
-    pub fn add_reader(&mut self, subject: SubjectId, reader: Func) {
-        self.records[subject.index()].readers.push(reader);
+    pub fn add_reader(&mut self, key: SubjectKey, reader: Func) {
+        let slot = self.slots.entry(key).or_default();
+        self.readings.push((reader, slot.last_reading));
+        slot.last_reading = self.readings.len() as u32;
     }
 
     /// Records what `writer` knows. Gives the functions that read what has changed.
-    pub fn publish(&mut self, writer: Func, publication: Publication) -> (&[Func], News) {
+    pub fn publish(
+        &mut self,
+        writer: Func,
+        publication: Publication,
+    ) -> (impl Iterator<Item = Func>, News) {
         let Publication { key, is_major, saturates, facts } = publication;
-        let id = self.id(key);
-        let (record, known) = (&mut self.records[id.index()], &mut self.facts[id.index()]);
+        let slot = self.slots.entry(key).or_default();
+        if slot.known == 0 {
+            self.known.push(Default::default());
+            slot.known = self.known.len() as u32;
+        }
+        let (record, known) = &mut self.known[slot.known as usize - 1];
         let major_before = major_count(known);
         let is_first = known.is_empty() && !record.saturated;
         let changed = if is_first
@@ -196,7 +200,12 @@ impl Facts {
         } else {
             News::Minor
         };
-        (if changed { &record.readers } else { &[] }, news)
+        record.stamp =
+            known.iter().fold(0, |before, fact| long_digest((before, fact.marks, fact.stamp)));
+        let readings = &self.readings;
+        let reading = move |number: u32| Some(readings[number.checked_sub(1)? as usize]);
+        let last = reading(if changed { slot.last_reading } else { 0 });
+        (std::iter::successors(last, move |&(_, before)| reading(before)).map(|it| it.0), news)
     }
 }
 

@@ -21,7 +21,7 @@ pub struct Site {
     pub function: FunctionId,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Flaw {
     pub rule: RuleId,
     /// The place to fix.
@@ -34,7 +34,7 @@ pub struct Flaw {
     pub flows: Vec<Flow>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Flow {
     pub source: SourceKind,
     /// The text of a [`SourceKind::Literal`]. Its first step is where it is used or handed on, since

@@ -7,11 +7,11 @@ use std::borrow::Cow;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use sluice_ir::{Callee, FunctionId, FunctionKind, Name, Op, Operand, Program};
+use sluice_ir::{FunctionId, FunctionKind, Name, Program, Use};
 
 use crate::domain::long_digest;
 use crate::domain::summary::Effect;
-use crate::facts::{Facts, News, Publication, SubjectId};
+use crate::facts::{Facts, News, Publication, SubjectKey};
 use crate::interpret::{self, Analysed, Found, Reached, Reads, World};
 use crate::link::{Func, Link};
 use crate::memo::{Earlier, Memo, Reuse, Summarised};
@@ -39,21 +39,21 @@ pub fn analyse(program: &Program, models: &Models, options: Options) -> Outcome 
 }
 
 /// Gives the same outcome as [`analyse`], and sooner if the program is much like a recorded one.
-pub fn analyse_again(
-    program: &Program,
-    models: &Models,
+pub fn analyse_again<'a>(
+    program: &'a Program,
+    models: &'a Models,
     options: Options,
-    earlier: Earlier<'_>,
-) -> (Outcome, Reuse) {
+    earlier: Earlier<'a>,
+) -> (Outcome, Reuse<'a>) {
     schedule(program, models, options, Some(earlier))
 }
 
-fn schedule(
-    program: &Program,
-    models: &Models,
+fn schedule<'a>(
+    program: &'a Program,
+    models: &'a Models,
     options: Options,
-    earlier: Option<Earlier<'_>>,
-) -> (Outcome, Reuse) {
+    earlier: Option<Earlier<'a>>,
+) -> (Outcome, Reuse<'a>) {
     let link = Link::new(program, models, earlier.is_some());
     let memo = earlier.map(|earlier| Memo::new(&link, earlier));
     let count = link.function_count();
@@ -79,8 +79,8 @@ fn schedule(
     scheduler.settle();
     scheduler.functions_begun = true;
     scheduler.settle();
-    let runs = scheduler.tasks.iter().map(|task| task.recorded.as_slice());
-    let reuse = scheduler.memo.as_ref().map(|memo| memo.finish(runs));
+    let runs = scheduler.tasks.iter_mut().map(|task| std::mem::take(&mut task.recorded));
+    let reuse = scheduler.memo.as_ref().map(|memo| memo.finish(runs.collect()));
     (scheduler.outcome(), reuse.unwrap_or_default())
 }
 
@@ -89,6 +89,8 @@ pub struct Finished<'a> {
     pub summary: Summarised<'a>,
     /// A digest of each of the summary's effects.
     pub effects: Vec<u64>,
+    /// How many there were, before the scheduler dropped those that it knew.
+    pub effect_count: usize,
     pub published: Vec<Publication>,
     pub found: Vec<Found>,
     pub cut_short: bool,
@@ -105,6 +107,7 @@ impl Finished<'_> {
         let publication = |(subject, facts)| Publication::new(subject, world.key(subject), facts);
         Self {
             effects: summary.effects().map(digest).collect(),
+            effect_count: 0,
             summary: Summarised::new(summary),
             published: published.into_iter().map(publication).collect(),
             found,
@@ -135,7 +138,8 @@ struct Task<'a> {
     /// Sorted.
     callees: Vec<Func>,
     callers: Vec<Func>,
-    subjects: Vec<SubjectId>,
+    /// Sorted.
+    subjects: Vec<SubjectKey>,
     level: u32,
 
     /// The digest of every effect that its summaries have had, sorted.
@@ -259,9 +263,21 @@ impl<'a> Scheduler<'a> {
     }
 
     fn run(&mut self, batch: &[Func]) {
-        let analyse = |&func: &Func| match &self.memo {
-            Some(memo) => memo.run(&self.world, func, self.tasks[func.index()].recorded.len()),
-            None => Finished::new(&self.world, interpret::analyse(&self.world, func), long_digest),
+        let analyse = |&func: &Func| {
+            let task = &self.tasks[func.index()];
+            let mut result = match &self.memo {
+                Some(memo) => memo.run(&self.world, func, task.recorded.len()),
+                None => {
+                    Finished::new(&self.world, interpret::analyse(&self.world, func), long_digest)
+                }
+            };
+            // What can be done here is done in parallel.
+            result.reads.subjects.retain(|key| task.subjects.binary_search(key).is_err());
+            result.effect_count = result.effects.len();
+            result.effects.retain(|effect| task.effects.binary_search(effect).is_err());
+            result.effects.sort_unstable();
+            result.effects.dedup();
+            result
         };
         let mut results: Vec<Finished<'a>> = if batch.len() < MIN_PARALLEL_BATCH {
             batch.iter().map(analyse).collect()
@@ -281,17 +297,17 @@ impl<'a> Scheduler<'a> {
         let task = &mut self.tasks[func.index()];
         self.needs[func.index()] = Need::Nothing;
         task.runs += u32::from(self.functions_begun);
-        let mut subjects = std::mem::take(&mut result.reads.known);
-        subjects.extend(result.reads.new.iter().map(|&key| self.world.facts.id(key)));
-        for subject in add_sorted(&mut task.subjects, subjects) {
-            self.world.facts.add_reader(subject, func);
-        }
+        result.reads.subjects.iter().for_each(|&key| self.world.facts.add_reader(key, func));
+        add_sorted(&mut task.subjects, std::mem::take(&mut result.reads.subjects));
         if !self.functions_begun {
             task.dependencies.extend(&result.callees);
         } else {
             task.dependencies.clone_from(&result.callees);
         }
-        for callee in add_sorted(&mut task.callees, std::mem::take(&mut result.callees)) {
+        let mut callees = std::mem::take(&mut result.callees);
+        callees.retain(|callee| task.callees.binary_search(callee).is_err());
+        add_sorted(&mut task.callees, callees.clone());
+        for callee in callees {
             if self.world.link.function(callee).is_on_demand
                 && self.tasks[callee.index()].callers.is_empty()
             {
@@ -320,14 +336,14 @@ impl<'a> Scheduler<'a> {
         (task.found, task.cut_short) = (result.found, result.cut_short);
         task.recorded.extend(result.recorded);
         // Callers run again only for a new effect, so recursion settles and refinements cost nothing.
-        let effects = result.effects;
         // But a closure first runs before its owner has said what types it captures.
         let link = &self.world.link;
         let is_refined = task.runs == 2
-            && effects.len() < task.effects.len()
+            && result.effect_count < task.effects.len()
             && link.is_closure(func)
             && link.module(link.locate(func).0).semantics.static_types;
-        let changed = !add_sorted(&mut task.effects, effects).is_empty() || is_refined;
+        let changed = !result.effects.is_empty() || is_refined;
+        add_sorted(&mut task.effects, result.effects);
         self.world.summaries[func.index()] = Some(result.summary);
         for index in 0..if changed { task.callers.len() } else { 0 } {
             let caller = self.tasks[func.index()].callers[index];
@@ -354,16 +370,14 @@ impl<'a> Scheduler<'a> {
     }
 }
 
-/// Adds to a sorted set, and gives those that it lacked.
-fn add_sorted<T: Ord + Copy>(known: &mut Vec<T>, mut new: Vec<T>) -> Vec<T> {
-    new.retain(|item| known.binary_search(item).is_err());
-    if !new.is_empty() {
-        new.sort_unstable();
-        new.dedup();
-        known.extend(&new);
+/// Both are sorted, and they have nothing in common.
+fn add_sorted<T: Ord>(known: &mut Vec<T>, new: Vec<T>) {
+    if known.is_empty() {
+        *known = new;
+    } else if !new.is_empty() {
+        known.extend(new);
         known.sort();
     }
-    new
 }
 
 fn likely_dependencies(
@@ -372,7 +386,7 @@ fn likely_dependencies(
     func: Func,
 ) -> Vec<Func> {
     let (module_id, id) = link.locate(func);
-    let (module, function) = (link.module(module_id), link.function(func));
+    let function = link.function(func);
     let mut dependencies = Vec::new();
     if id == FunctionId::TOP_LEVEL {
         let links = &link.untracked_program().links;
@@ -385,19 +399,14 @@ fn likely_dependencies(
         // Constructors say what the fields hold.
         dependencies.extend(link.methods_of_kind(class, FunctionKind::Constructor).take(2));
     }
-    for instruction in &function.instructions {
-        let name = match instruction.op {
-            Op::Function(nested) if id != FunctionId::TOP_LEVEL => {
-                dependencies.push(link.sibling(func, nested));
+    for each in link.uses(func) {
+        let name = match each {
+            Use::Calls(name) => name,
+            Use::Defines(nested) => {
+                dependencies
+                    .extend((id != FunctionId::TOP_LEVEL).then(|| link.sibling(func, nested)));
                 continue;
             }
-            Op::Call(Callee::Method { name, .. } | Callee::Implicit { name, .. }, _) => name,
-            Op::Call(Callee::Value(callee) | Callee::New(callee), _)
-                if callee != Operand::Unknown =>
-            {
-                interpret::name_of(module, function, callee)
-            }
-            _ => continue,
         };
         let candidates = named.get(&name).map_or(&[][..], Vec::as_slice);
         let start = candidates.partition_point(|&other| link.locate(other).0 < module_id);

@@ -6,14 +6,18 @@
 
 mod code;
 mod display;
+mod lazy;
 mod module;
 mod name;
 mod operands;
+mod outline;
 mod program;
 
 pub use code::*;
+pub use lazy::LazyList;
 pub use module::*;
 pub use name::Name;
+pub use outline::{Outline, Use};
 pub use program::*;
 
 use serde::{Deserialize, Serialize};

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Block, Instruction, Name, Span, index_type};
+use crate::{Block, Instruction, LazyList, Name, Outline, Span, index_type};
 
 index_type!(
     /// Index into [`Module::functions`]. Function 0 is the module's top-level code.
@@ -97,6 +97,8 @@ pub struct Module {
     pub statements: Vec<Span>,
     /// Set if code can render this module by name.
     pub template: Option<Box<Template>>,
+    /// Set on a finished module that is to be cached.
+    pub kept_outline: Option<Outline>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -180,9 +182,9 @@ pub struct Function {
     /// Without the receiver.
     pub parameters: Vec<Parameter>,
     pub variable_count: u32,
-    pub instructions: Vec<Instruction>,
+    pub instructions: LazyList<Instruction>,
     /// Entry first, in source order: only an edge that closes a loop points backwards.
-    pub blocks: Vec<Block>,
+    pub blocks: LazyList<Block>,
     /// Of a class: its methods, constructors, initialisers and accessors.
     pub methods: Vec<FunctionId>,
     /// Of a class: the variables that hold its static fields and nested classes.

@@ -124,7 +124,6 @@ fn scan(
             )
         },
     );
-    shelf.inspect(|shelf| shelf.save());
 
     let enabled = rules.rules().into_iter().filter(|rule| settings.is_enabled(rule));
     let mut result = ScanResult {
@@ -161,6 +160,7 @@ fn scan(
         units.push(unit);
         outcomes.push(outcome);
     }
+    shelf.inspect(|shelf| shelf.save());
     // Only now are all secrets known that a finding's excerpts must not show.
     let mut unused_suppressions = secrets.report_text_files(config, &mut result);
     for (unit, outcome) in units.iter().zip(&outcomes) {

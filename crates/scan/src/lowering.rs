@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use sluice_finding::{LineIndex, Note, NoteKind};
-use sluice_ir::{Language, Module};
+use sluice_ir::{Language, Module, Outline};
 use sluice_lower::{Refusal, SyntaxError};
 
 use crate::Target;
@@ -97,7 +97,10 @@ impl<R: Serialize> Request<'_, R> {
         // Bytes that were made to collide under SHA-1 have no id.
         let key = id.map_or_else(|| key_of(&bytes), |id| key_of(id.as_bytes()));
         let outcome = shelf.get(key).unwrap_or_else(|| {
-            let outcome = lower(bytes);
+            let mut outcome = lower(bytes);
+            for (_, module) in outcome.iter_mut().flat_map(|lowering| &mut lowering.modules) {
+                module.kept_outline = Some(Outline::of(module));
+            }
             shelf.put(key, &outcome);
             outcome
         });

@@ -1,5 +1,6 @@
 //! The files of one language, linked into a program.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use rustc_hash::FxHashMap;
@@ -8,7 +9,7 @@ use sluice_flow::{Earlier, Options, Outcome};
 use sluice_ir::{Language, Module, ModuleId, Name, Program};
 use sluice_lower::Project;
 
-use crate::cache::{Key, Shelf};
+use crate::cache::{Key, Pack, Shelf};
 use crate::source::{SourceFile, read_text};
 use crate::walk::Inventory;
 use crate::{Config, ScanError, Target};
@@ -17,6 +18,8 @@ pub(crate) struct Unit {
     pub program: Program,
     /// The file of each of the program's modules.
     pub files: Vec<SourceFile>,
+    /// A digest of its manifests and settings.
+    settings: Key,
 }
 
 impl Unit {
@@ -36,13 +39,15 @@ impl Unit {
             Language::Java => read_settings(&inventory.properties, target, notes),
             _ => FxHashMap::default(),
         };
-        let is_test: Vec<bool> = files.iter().map(|file| file.in_tests).collect();
-        sluice_lower::apply_settings(language, &mut modules, &is_test);
+        let code: Vec<&str> =
+            files.iter().map(|it| if it.in_tests { "" } else { &it.text }).collect();
+        sluice_lower::apply_settings(language, &mut modules, &code);
         let project = Project { modules: &modules, paths: &paths, manifests: &manifests };
         let links = sluice_lower::resolve(language, &project);
         let interface = sluice_lower::interface(language, &project, &links);
         links.tests.iter().for_each(|module| files[module.index()].in_tests = true);
         Self {
+            settings: Key::of(&(&manifests, settings.iter().collect::<BTreeMap<_, _>>())),
             program: Program {
                 is_test: files.iter().map(|file| file.in_tests).collect(),
                 modules,
@@ -71,12 +76,18 @@ impl Unit {
         let scanned: Vec<_> = target.arguments.iter().map(|it| it.to_string_lossy()).collect();
         let key = Key::of(&(language, options.audit, config.definitions, scanned));
         let contents: Vec<_> = self.files.iter().map(|file| file.content.0).collect();
-        let record = shelf.record(key);
-        let earlier = Earlier { contents: &contents, record: record.as_deref() };
-        let (outcome, reuse) = sluice_flow::analyse_again(&self.program, models, options, earlier);
-        if let Some(record) = reuse.record {
-            shelf.replace_record(key, &record);
+        let program = Key::of(&(key, self.settings, &contents, &self.program.is_test));
+        if let Some(outcome) = shelf.get_with(program, Outcome::from_bytes) {
+            return Ok(outcome);
         }
+        let record = shelf.record(key);
+        let earlier =
+            Earlier { contents: &contents, record: record.as_ref().and_then(Pack::first) };
+        let (outcome, reuse) = sluice_flow::analyse_again(&self.program, models, options, earlier);
+        if let Some(parts) = reuse.record {
+            shelf.replace_record(key, &parts);
+        }
+        shelf.put_bytes(program, &outcome.to_bytes());
         Ok(outcome)
     }
 

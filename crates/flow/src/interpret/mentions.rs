@@ -210,9 +210,8 @@ impl Run<'_> {
             let op = &function.instructions[index].op;
             let name = match *op {
                 Op::Write(variable, _) => self.module.variable(variable).name,
-                Op::SetField { key, .. } => super::name_of(self.module, function, key),
-                _ => super::name_of(
-                    self.module,
+                Op::SetField { key, .. } => self.module.name_of( function, key),
+                _ => self.module.name_of(
                     function,
                     Operand::Result(InstructionId::new(index)),
                 ),

@@ -56,7 +56,7 @@ use crate::domain::summary::{DeferredCall, Needs, Summary};
 use crate::domain::trace::Trace;
 use crate::domain::value::{Atom, Atoms, Kind, Value};
 use crate::domain::{digest, long_digest};
-use crate::facts::{Fact, Facts, Subject, SubjectId, SubjectKey};
+use crate::facts::{Fact, Facts, Subject, SubjectKey};
 use crate::link::{Func, Link};
 use crate::memo::{Keys, Summarised};
 use crate::model::{Entry, Models, Node, RuleId, SourceKind};
@@ -86,7 +86,7 @@ pub struct World<'a> {
 impl World<'_> {
     /// For work after the runs; a run asks through [`Run::facts`].
     pub fn settled_facts(&self, subject: Subject) -> &[Fact] {
-        self.facts.find(self.key(subject)).map_or(&[], |id| self.facts.get(id))
+        self.facts.get(self.key(subject))
     }
 
     /// For work after the runs; a run asks through [`Run::summary`].
@@ -118,9 +118,8 @@ pub struct Analysed {
 /// The facts and summaries that were asked for.
 #[derive(Default)]
 pub struct Reads {
-    pub known: Vec<SubjectId>,
-    /// Subjects that nobody has asked or told about before.
-    pub new: Vec<SubjectKey>,
+    /// Sorted, once the run is over.
+    pub subjects: Vec<SubjectKey>,
     pub summaries: Vec<Func>,
 }
 
@@ -225,8 +224,8 @@ fn analyse_with<'a>(
     run.replay_closures();
     run.publish_exit_state();
     let summary = run.export();
-    run.reads.known.sort_unstable();
-    run.reads.known.dedup();
+    run.reads.subjects.sort_unstable();
+    run.reads.subjects.dedup();
     run.callees.sort_unstable();
     run.callees.dedup();
     SPARE_MEMORY.set(run.memory);
@@ -237,33 +236,6 @@ fn analyse_with<'a>(
         reads: run.reads,
         callees: run.callees,
         cut_short: run.cut_short,
-    }
-}
-
-/// The name that the source gives to an operand: that of a variable, field or called method.
-pub fn name_of(module: &Module, function: &Function, operand: Operand) -> Name {
-    let Operand::Result(id) = operand else {
-        return if let Operand::Constant(Constant::Text(text)) = operand {
-            text
-        } else {
-            Name::default()
-        };
-    };
-    let Some(instruction) = function.instructions.get(id.index()) else { return Name::default() };
-    match instruction.op {
-        Op::Read(variable) => module.variable(variable).name,
-        Op::Free(name)
-        | Op::Field { key: Operand::Constant(Constant::Text(name)), .. }
-        | Op::Call(Callee::Method { name, .. } | Callee::Implicit { name, .. }, _) => name,
-        Op::Import { import, .. } => {
-            let mut words =
-                module.imports[import.index()].rsplit(|c: char| c != '_' && !c.is_alphanumeric());
-            words.next().map(Name::from).unwrap_or_default()
-        }
-        Op::Typed { value, .. } | Op::Unwrap(value) | Op::Call(Callee::Value(value), _) => {
-            name_of(module, function, value)
-        }
-        _ => Name::default(),
     }
 }
 
@@ -397,7 +369,7 @@ impl<'a> Run<'a> {
     }
 
     fn name_of(&self, operand: Operand) -> Name {
-        name_of(self.module, self.function, operand)
+        self.module.name_of(self.function, operand)
     }
 
     fn any(&self, value: Value, test: impl Fn(&Atom) -> bool) -> bool {
@@ -459,14 +431,10 @@ impl<'a> Run<'a> {
     /// Reads facts, and so runs again when they change.
     fn facts(&mut self, subject: Subject) -> &'a [Fact] {
         let key = self.world.key(subject);
-        let Some(id) = self.world.facts.find(key) else {
-            self.reads.new.push(key);
-            return &[];
-        };
-        if !self.reads.known.iter().rev().take(8).any(|&known| known == id) {
-            self.reads.known.push(id);
+        if !self.reads.subjects.iter().rev().take(8).any(|&known| known == key) {
+            self.reads.subjects.push(key);
         }
-        self.world.facts.get(id)
+        self.world.facts.get(key)
     }
 
     fn summary(&mut self, func: Func) -> Option<&'a Summary> {

@@ -108,8 +108,7 @@ impl Run<'_> {
         let specialisation =
             Specialisation { known: known.clone(), depth: depth + 1, made: Vec::new() };
         let analysed = super::analyse_with(self.world, callee, specialisation);
-        self.reads.known.extend(analysed.reads.known);
-        self.reads.new.extend(analysed.reads.new);
+        self.reads.subjects.extend(analysed.reads.subjects);
         self.reads.summaries.extend(analysed.reads.summaries);
         self.callees.extend(analysed.callees);
         self.sinks

@@ -3,11 +3,13 @@
 mod questions;
 mod templates;
 
+use std::borrow::Cow;
+
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use sluice_ir::{
-    Constant, Function, FunctionId, FunctionKind, Instruction, Module, ModuleId, Name, NamespaceId,
-    Op, Operand, Program, Span, Variable, VariableId, index_type,
+    Function, FunctionId, FunctionKind, Module, ModuleId, Name, NamespaceId, Outline, Program,
+    Span, Use, Variable, VariableId, index_type,
 };
 use smallvec::SmallVec;
 
@@ -44,6 +46,7 @@ pub struct Link<'a> {
     program: &'a Program,
     /// Runs are recorded, with the questions that they ask.
     is_tracked: bool,
+    outlines: Vec<Cow<'a, Outline>>,
     templates: Templates<'a>,
     /// The number of each module's first function and first variable.
     starts: Vec<(u32, u32)>,
@@ -72,6 +75,7 @@ impl<'a> Link<'a> {
         let library = |names: Name| {
             names.split('|').find_map(|name| models.names.find(name)).unwrap_or(Node::UNKNOWN)
         };
+        let outlines: Vec<_> = program.modules.par_iter().map(Module::outline).collect();
         let with_paths = program.modules.par_iter().zip(&program.paths);
         let mut link = Self {
             program,
@@ -85,7 +89,8 @@ impl<'a> Link<'a> {
             methods: FxHashMap::default(),
             wholes: FxHashMap::default(),
             parts: FxHashMap::default(),
-            assigned_fields: program.modules.par_iter().flat_map_iter(assigned_fields).collect(),
+            assigned_fields: outlines.iter().flat_map(|it| it.assigned_fields()).collect(),
+            outlines,
             conventions: with_paths
                 .flat_map_iter(|(module, path)| conventions(module, path, models))
                 .collect(),
@@ -247,6 +252,10 @@ impl<'a> Link<'a> {
     pub fn function(&self, func: Func) -> &'a Function {
         let (module, function) = self.locate(func);
         self.module(module).function(function)
+    }
+
+    pub fn uses(&self, func: Func) -> impl Iterator<Item = Use> {
+        self.outlines[self.ask_about(func).index()].uses(self.locate(func).1)
     }
 
     /// Another function of the module that holds `func`.
@@ -416,17 +425,6 @@ impl<'a> Link<'a> {
             self.libraries[module.index()][import.index()],
         )
     }
-}
-
-fn assigned_fields(module: &Module) -> impl Iterator<Item = Name> {
-    let set = |instruction: &Instruction| match instruction.op {
-        Op::SetField { key: Operand::Constant(Constant::Text(name)), .. } => Some(name),
-        _ => None,
-    };
-    module.functions.iter().flat_map(move |function| {
-        let positional = function.fields.iter().map(|field| field.name);
-        function.instructions.iter().filter_map(set).chain(positional)
-    })
 }
 
 /// For each function, the first convention that takes it for a handler.

@@ -9,8 +9,8 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use sluice_ir::Span;
 
 use super::Keys;
-use crate::Site;
 use crate::link::{Cell, Func};
+use crate::{Outcome, Site};
 
 // Serde has no way to hand a context to derived code.
 thread_local! { static KEYS: RefCell<Option<Arc<Keys>>> = const { RefCell::new(None) }; }
@@ -28,8 +28,13 @@ fn with_keys<T>(work: impl FnOnce(&Keys) -> T) -> T {
 }
 
 pub fn encode(keys: &Arc<Keys>, value: &impl Serialize) -> Vec<u8> {
+    encode_about(keys, value, 512)
+}
+
+/// For a value that takes about `size` bytes.
+pub fn encode_about(keys: &Arc<Keys>, value: &impl Serialize, size: usize) -> Vec<u8> {
     enter(keys);
-    postcard::to_extend(value, Vec::with_capacity(256)).expect("every list knows its length")
+    postcard::to_extend(value, Vec::with_capacity(size)).expect("every list knows its length")
 }
 
 /// `None` if the bytes name something that this program lacks.
@@ -112,8 +117,24 @@ pub mod namespace {
     }
 }
 
+/// An outcome is only ever read for the very same program, so it needs no keys.
+impl Outcome {
+    pub fn to_bytes(&self) -> Vec<u8> {
+        KEYS.set(None);
+        postcard::to_allocvec(&(&self.flaws, &self.cut_short)).expect("every list knows its length")
+    }
+
+    pub fn from_bytes(bytes: &[u8]) -> Option<Self> {
+        KEYS.set(None);
+        postcard::from_bytes(bytes).ok().map(|(flaws, cut_short)| Self { flaws, cut_short })
+    }
+}
+
 impl Serialize for Site {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        if KEYS.with_borrow(Option::is_none) {
+            return (self.module, self.function, self.span).serialize(out);
+        }
         let (func, home) = with_keys(|keys| {
             let func = keys.func_at(self.module, self.function);
             (func, keys.home(func))
@@ -125,6 +146,10 @@ impl Serialize for Site {
 
 impl<'de> Deserialize<'de> for Site {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        if KEYS.with_borrow(Option::is_none) {
+            let (module, function, span) = Deserialize::deserialize(input)?;
+            return Ok(Self { module, function, span });
+        }
         let (func, offset, length) = <(Func, u32, u32)>::deserialize(input)?;
         let home = with_keys(|keys| keys.home(func));
         let start = home.start.wrapping_add(offset);

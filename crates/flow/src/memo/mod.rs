@@ -14,7 +14,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
 pub use keys::Keys;
 pub use run::Summarised;
@@ -31,47 +31,40 @@ const STALE_SHARE: usize = 16;
 pub struct Earlier<'a> {
     /// For each module, bytes that differ whenever its content does.
     pub contents: &'a [[u8; 32]],
-    /// What [`Reuse::record`] gave, intact, for any program but the same models, options and engine.
+    /// The parts of a [`Reuse::record`], joined and intact, for any program but the same models, options and engine.
     pub record: Option<&'a [u8]>,
 }
 
 /// How far an analysis could go by its record.
 #[derive(Debug, Default)]
-pub struct Reuse {
+pub struct Reuse<'a> {
     pub executed: usize,
     pub replayed: usize,
-    /// The record to give next time, unless the old one will do.
-    pub record: Option<Vec<u8>>,
-}
-
-#[derive(Serialize, Deserialize)]
-struct Record<'a> {
-    /// Of all its digests. It is random, so that nobody can write code whose digests collide.
-    seed: u64,
-    /// Each function's key with its runs.
-    #[serde(borrow)]
-    runs: Vec<(u64, Vec<codec::Bytes<'a>>)>,
+    /// The parts of the record to give next time, unless the old one will do.
+    pub record: Option<Vec<Cow<'a, [u8]>>>,
 }
 
 pub struct Memo<'a> {
     pub keys: Arc<Keys>,
     answers: FxHashMap<u64, u64>,
     /// By function.
-    recorded: Vec<Vec<codec::Bytes<'a>>>,
+    recorded: Vec<SmallVec<[&'a [u8]; 2]>>,
 }
 
 impl<'a> Memo<'a> {
+    /// A record is the seed of all its digests, then each run after its function's key and its length.
     pub fn new(link: &Link<'_>, earlier: Earlier<'a>) -> Self {
-        let record = earlier.record.and_then(|bytes| postcard::from_bytes(bytes).ok());
-        let Record { seed, runs } = record
-            .unwrap_or_else(|| Record { seed: RandomState::new().hash_one(()), runs: Vec::new() });
+        // The seed is random, so that nobody can write code whose digests collide.
+        let (seed, mut rest) = (earlier.record.and_then(|it| postcard::take_from_bytes(it).ok()))
+            .unwrap_or_else(|| (RandomState::new().hash_one(()), &[]));
         let keys = Arc::new(Keys::new(link, seed));
         let place = || {
-            let mut recorded = vec![Vec::new(); link.function_count()];
-            for (key, runs) in runs {
+            let mut recorded = vec![SmallVec::new(); link.function_count()];
+            while let Ok(((key, run), after)) = postcard::take_from_bytes(rest) {
                 if let Some(func) = keys.func_of(key) {
-                    recorded[func.index()] = runs;
+                    recorded[func.index()].push(run);
                 }
+                rest = after;
             }
             recorded
         };
@@ -87,22 +80,24 @@ impl<'a> Memo<'a> {
         let (before, from_nth) = recorded.split_at(nth.min(recorded.len()));
         let mut candidates = from_nth.iter().chain(before.iter().rev());
         candidates
-            .find_map(|run| self.replay(world, run.0))
+            .find_map(|run| self.replay(world, run))
             .unwrap_or_else(|| self.execute(world, func))
     }
 
     /// `runs` has the bytes of each function's runs, borrowed if they were replayed.
-    pub fn finish<'r>(&self, runs: impl Iterator<Item = &'r [Cow<'r, [u8]>]> + Clone) -> Reuse {
-        let all = runs.clone().flatten();
+    pub fn finish(&self, runs: Vec<Vec<Cow<'a, [u8]>>>) -> Reuse<'a> {
+        let all = runs.iter().flatten();
         let executed = all.clone().filter(|run| matches!(run, Cow::Owned(_))).count();
         let total = all.count();
         let record = (executed * STALE_SHARE > total).then(|| {
-            let with_key = |(index, runs): (usize, &'r [Cow<'r, [u8]>])| {
-                let runs = runs.iter().map(|run| codec::Bytes(run));
-                (self.keys.func(Func::new(index)), runs.collect())
-            };
-            let runs = runs.enumerate().filter(|(_, runs)| !runs.is_empty()).map(with_key);
-            codec::encode(&self.keys, &Record { seed: self.keys.seed, runs: runs.collect() })
+            let mut parts = vec![codec::encode(&self.keys, &self.keys.seed).into()];
+            for (func, runs) in runs.into_iter().enumerate() {
+                for run in runs {
+                    let head = (self.keys.func(Func::new(func)), run.len());
+                    parts.extend([postcard::to_allocvec(&head).unwrap_or_default().into(), run]);
+                }
+            }
+            parts
         });
         Reuse { executed, replayed: total - executed, record }
     }

@@ -68,7 +68,7 @@ impl Summarised<'_> {
 impl<'a> Memo<'a> {
     pub(super) fn replay(&self, world: &World<'_>, bytes: &'a [u8]) -> Option<Finished<'a>> {
         let run: Recorded<'a> = codec::decode(&self.keys, bytes)?;
-        let (inputs, reads, mut callees) = self.inputs(world, &run)?;
+        let (inputs, mut callees) = self.inputs(world, &run)?;
         if inputs != run.inputs {
             return None;
         }
@@ -78,10 +78,14 @@ impl<'a> Memo<'a> {
         Some(Finished {
             summary: Summarised { stamp, has_sinks, encoded, summary: OnceLock::new() },
             effects: run.effects.words().collect(),
+            effect_count: 0,
             published,
             found,
             cut_short,
-            reads,
+            reads: Reads {
+                subjects: run.subjects.words().map(SubjectKey).collect(),
+                summaries: Vec::new(),
+            },
             callees,
             recorded: Some(Cow::Borrowed(bytes)),
         })
@@ -100,11 +104,10 @@ impl<'a> Memo<'a> {
         let told = Told { published, found, cut_short };
         let summary = codec::encode(keys, finished.summary.get(None));
         finished.summary.stamp = keys.bytes(&summary);
-        let known = reads.known.iter().map(|&id| world.facts.key(id));
         let consulted = consulted.into_iter().filter(|func| callees.binary_search(func).is_err());
         let lists = [
             distinct(asked.into_iter().map(|question| keys.question(question))),
-            distinct(known.chain(reads.new.iter().copied()).map(|key| key.0)),
+            codec::words(reads.subjects.iter().map(|key| key.0)),
             codec::words(callees.iter().map(|&callee| keys.func(callee))),
             distinct(consulted.map(|func| keys.func(func))),
             codec::words(finished.effects.iter().copied()),
@@ -124,12 +127,13 @@ impl<'a> Memo<'a> {
         };
         run.inputs = self.inputs(world, &run).expect("the keys are this program's").0;
         let Told { published, found, .. } = told;
-        let recorded = Some(Cow::Owned(codec::encode(keys, &run)));
+        let size = lists.iter().map(Vec::len).sum::<usize>() + summary.len() + 48;
+        let recorded = Some(Cow::Owned(codec::encode_about(keys, &run, size)));
         Finished { published, found, reads, callees, recorded, ..finished }
     }
 
-    /// A digest of what the run would meet now, with the facts that it would read and its callees.
-    fn inputs(&self, world: &World<'_>, run: &Recorded<'_>) -> Option<(u64, Reads, Vec<Func>)> {
+    /// A digest of what the run would meet now, and its callees.
+    fn inputs(&self, world: &World<'_>, run: &Recorded<'_>) -> Option<(u64, Vec<Func>)> {
         let mut sum = 0u64;
         let mut add = |key: u64, stamp: u64| {
             // What is absent adds nothing, and most lookups find nothing.
@@ -140,16 +144,7 @@ impl<'a> Memo<'a> {
         for question in run.questions.words() {
             add(question, self.answers.get(&question).copied().unwrap_or_default());
         }
-        let mut reads = Reads::default();
-        reads.known.reserve(run.subjects.words().count());
-        for key in run.subjects.words().map(SubjectKey) {
-            let Some(id) = world.facts.find(key) else {
-                reads.new.push(key);
-                continue;
-            };
-            add(key.0, world.facts.stamp(id));
-            reads.known.push(id);
-        }
+        run.subjects.words().for_each(|key| add(key, world.facts.stamp(SubjectKey(key))));
         let mut summary = |key: u64| {
             let func = self.keys.func_of(key)?;
             add(key, world.summaries[func.index()].as_ref().map_or(0, |summary| summary.stamp));
@@ -157,7 +152,7 @@ impl<'a> Memo<'a> {
         };
         let callees = run.callees.words().map(&mut summary).collect::<Option<_>>()?;
         run.consulted.words().try_for_each(|key| summary(key).map(drop))?;
-        Some((sum, reads, callees))
+        Some((sum, callees))
     }
 }
 

@@ -4,15 +4,15 @@ use sluice_ir::{Argument, Callee, Constant, Entry, Function, Language, Module, O
 
 use crate::java;
 
-/// Applies it to `modules`, each of which comes with whether it is test code.
-pub fn apply_settings(language: Language, modules: &mut [Module], is_test: &[bool]) {
+/// Applies it to `modules`, each of which comes with its text, or none if it is test code.
+pub fn apply_settings(language: Language, modules: &mut [Module], texts: &[&str]) {
     if modules.iter().all(|module| module.template.is_none()) {
         return;
     }
     if language == Language::Java {
         return java::drop_numeric_properties(modules);
     }
-    let code = modules.iter().zip(is_test).filter(|&(_, is_test)| !is_test);
+    let code = modules.iter().zip(texts).filter(|&(_, text)| text.contains("autoescape"));
     if code.flat_map(|(module, _)| &module.functions).any(turns_escaping_off) {
         for template in modules.iter_mut().filter_map(|module| module.template.as_mut()) {
             template.render = template.unescaped.unwrap_or(template.render);

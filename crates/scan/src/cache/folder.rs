@@ -65,8 +65,9 @@ impl Folder {
         tempfile::Builder::new().prefix(UNFINISHED).suffix(ENDING).tempfile_in(&self.path)
     }
 
-    pub fn has_room_for(&self, bytes: u64) -> bool {
-        bytes <= self.max_bytes
+    /// One file may take half of the bound, so that a project's files and its record both stay.
+    pub fn has_room_for(&self, bytes: usize) -> bool {
+        bytes as u64 <= self.max_bytes / 2
     }
 
     /// Deletes the files that were used longest ago, until the rest are within the bound.

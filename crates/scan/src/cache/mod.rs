@@ -16,11 +16,12 @@ use serde::Serialize;
 use sha2::{Digest, Sha256};
 
 use folder::Folder;
+pub(crate) use pack::Pack;
 pub(crate) use shelf::Shelf;
 
 const DIRECTORY_VARIABLE: &str = "SLUICE_CACHE_DIR";
 const SIZE_VARIABLE: &str = "SLUICE_CACHE_MB";
-const DEFAULT_MEGABYTES: u64 = 1024;
+const DEFAULT_MEGABYTES: u64 = 2048;
 
 /// The default keeps nothing.
 #[derive(Default)]

@@ -1,12 +1,13 @@
 //! Many entries in one file: their bytes, then an index, then the index's length.
 
-use std::fs::{self, File};
+use std::fs;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
+use memmap2::Mmap;
 use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
-use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+use xxhash_rust::xxh3::{Xxh3, xxh3_64, xxh3_64_with_seed};
 
 use super::folder::Folder;
 use super::{Key, encode};
@@ -16,34 +17,28 @@ const BUFFER_BYTES: usize = 256 << 10;
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Slot {
     pub key: [u8; 32],
-    offset: u64,
-    length: u64,
+    offset: usize,
+    length: usize,
     /// Of the key and the bytes, so that it fails for a damaged index too.
     checksum: u64,
 }
 
-fn checksum(key: &[u8], bytes: &[u8]) -> u64 {
-    xxh3_64_with_seed(bytes, xxh3_64(key))
-}
-
-pub struct Pack {
+pub(crate) struct Pack {
     path: PathBuf,
-    file: File,
-    pub size: u64,
-    pub slots: Vec<Slot>,
+    bytes: Mmap,
+    pub(super) slots: Vec<Slot>,
 }
 
 impl Pack {
     /// A damaged one is deleted.
-    pub fn open(path: &Path) -> Option<Self> {
+    pub(super) fn open(path: &Path) -> Option<Self> {
         let open = || {
-            let file = Folder::open(path).ok()?;
-            let size = file.metadata().ok()?.len();
-            let pack = Self { path: path.into(), file, size, slots: Vec::new() };
-            let end = size.checked_sub(8)?;
-            let length = u64::from_le_bytes(pack.bytes(end, 8)?.try_into().ok()?);
-            let index = pack.bytes(end.checked_sub(length)?, length)?;
-            Some(Self { slots: postcard::from_bytes(&index).ok()?, ..pack })
+            // SAFETY: the file is its owner's alone, and sluice only ever replaces or deletes it.
+            let bytes = unsafe { Mmap::map(&Folder::open(path).ok()?) }.ok()?;
+            let (rest, &length) = bytes.split_last_chunk()?;
+            let start = rest.len().checked_sub(u64::from_le_bytes(length).try_into().ok()?)?;
+            let slots = postcard::from_bytes(&rest[start..]).ok()?;
+            Some(Self { path: path.into(), bytes, slots })
         };
         open().or_else(|| {
             _ = fs::remove_file(path);
@@ -51,33 +46,33 @@ impl Pack {
         })
     }
 
-    pub fn read(&self, slot: &Slot) -> Option<Vec<u8>> {
-        let bytes = self.bytes(slot.offset, slot.length);
-        bytes.filter(|bytes| checksum(&slot.key, bytes) == slot.checksum).or_else(|| {
+    pub(super) fn size(&self) -> usize {
+        self.bytes.len()
+    }
+
+    pub fn first(&self) -> Option<&[u8]> {
+        self.read(self.slots.first()?)
+    }
+
+    pub(super) fn read(&self, slot: &Slot) -> Option<&[u8]> {
+        let bytes = self.bytes.get(slot.offset..).and_then(|rest| rest.get(..slot.length));
+        let is_intact =
+            |bytes: &&[u8]| xxh3_64_with_seed(bytes, xxh3_64(&slot.key)) == slot.checksum;
+        bytes.filter(is_intact).or_else(|| {
             self.delete();
             None
         })
     }
 
     /// It stays readable for those who have it open.
-    pub fn delete(&self) {
+    pub(super) fn delete(&self) {
         _ = fs::remove_file(&self.path);
-    }
-
-    fn bytes(&self, offset: u64, length: u64) -> Option<Vec<u8>> {
-        offset.checked_add(length).filter(|&end| end <= self.size)?;
-        let mut bytes = vec![0; length as usize];
-        #[cfg(unix)]
-        std::os::unix::fs::FileExt::read_exact_at(&self.file, &mut bytes, offset).ok()?;
-        #[cfg(windows)]
-        std::os::windows::fs::FileExt::seek_read(&self.file, &mut bytes, offset).ok()?;
-        Some(bytes)
     }
 }
 
 pub struct Writer {
     file: BufWriter<NamedTempFile>,
-    pub size: u64,
+    pub size: usize,
     slots: Vec<Slot>,
 }
 
@@ -87,11 +82,16 @@ impl Writer {
         Ok(Self { file, size: 0, slots: Vec::new() })
     }
 
-    pub fn add(&mut self, Key(key): Key, bytes: &[u8]) -> io::Result<()> {
-        let (offset, length) = (self.size, bytes.len() as u64);
-        self.file.write_all(bytes)?;
-        self.size += length;
-        self.slots.push(Slot { key, offset, length, checksum: checksum(&key, bytes) });
+    /// The entry is its parts, joined.
+    pub fn add(&mut self, Key(key): Key, parts: &[impl AsRef<[u8]>]) -> io::Result<()> {
+        let (offset, mut hasher) = (self.size, Xxh3::with_seed(xxh3_64(&key)));
+        for part in parts.iter().map(AsRef::as_ref) {
+            self.file.write_all(part)?;
+            self.size += part.len();
+            hasher.update(part);
+        }
+        let (length, checksum) = (self.size - offset, hasher.digest());
+        self.slots.push(Slot { key, offset, length, checksum });
         Ok(())
     }
 

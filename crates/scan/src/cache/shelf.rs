@@ -48,19 +48,26 @@ impl Shelf {
     }
 
     pub fn get<T: DeserializeOwned>(&self, key: Key) -> Option<T> {
+        self.get_with(key, |bytes| postcard::from_bytes(bytes).ok())
+    }
+
+    pub fn get_with<T>(&self, key: Key, decode: impl FnOnce(&[u8]) -> Option<T>) -> Option<T> {
         let held = self.held.read().unwrap_or_else(PoisonError::into_inner);
         let (pack, slot) = held.slots.get(&key)?;
-        postcard::from_bytes(&pack.read(slot)?).ok()
+        decode(pack.read(slot)?)
     }
 
     /// It can be had again after [`Self::save`].
     pub fn put(&self, key: Key, value: &impl Serialize) {
-        let bytes = encode(value);
+        self.put_bytes(key, &encode(value));
+    }
+
+    pub fn put_bytes(&self, key: Key, bytes: &[u8]) {
         let mut unsaved = self.unsaved.lock().unwrap_or_else(PoisonError::into_inner);
         let outcome = unsaved.get_or_insert_with(|| Writer::new(&self.folder));
         if let Ok(writer) = outcome
-            && self.folder.has_room_for(2 * (writer.size + bytes.len() as u64))
-            && let Err(cause) = writer.add(key, &bytes)
+            && self.folder.has_room_for(writer.size + bytes.len())
+            && let Err(cause) = writer.add(key, &[bytes])
         {
             *outcome = Err(cause);
         }
@@ -87,11 +94,11 @@ impl Shelf {
     }
 
     fn merge(&self, packs: &mut Vec<Arc<Pack>>) -> Option<()> {
-        packs.sort_by_key(|pack| std::cmp::Reverse(pack.size));
+        packs.sort_by_key(|pack| std::cmp::Reverse(pack.size()));
         let mut writer = Writer::new(&self.folder).ok()?;
         for pack in &packs[1..] {
             for slot in &pack.slots {
-                writer.add(Key(slot.key), &pack.read(slot)?).ok()?;
+                writer.add(Key(slot.key), &[pack.read(slot)?]).ok()?;
             }
         }
         let merged = self.finish(writer)?;
@@ -100,19 +107,25 @@ impl Shelf {
         Some(())
     }
 
-    pub fn record(&self, key: Key) -> Option<Vec<u8>> {
-        let pack = Pack::open(&self.record_path(key))?;
-        pack.read(pack.slots.first().filter(|slot| slot.key == key.0)?)
+    /// Its one entry is the record.
+    pub fn record(&self, key: Key) -> Option<Pack> {
+        Pack::open(&self.record_path(key))
+            .filter(|pack| pack.slots.iter().all(|it| it.key == key.0))
     }
 
-    pub fn replace_record(&self, key: Key, record: &[u8]) {
+    /// Whether any program has been analysed here before.
+    pub fn has_records(&self) -> bool {
+        self.folder.list(&format!("{}-runs-", self.name)).is_ok_and(|paths| !paths.is_empty())
+    }
+
+    pub fn replace_record(&self, key: Key, parts: &[impl AsRef<[u8]>]) {
         let write = || {
             let mut writer = Writer::new(&self.folder)?;
-            writer.add(key, record)?;
+            writer.add(key, parts)?;
             writer.finish(&self.record_path(key))?;
             self.folder.trim()
         };
-        if self.folder.has_room_for(2 * record.len() as u64) {
+        if self.folder.has_room_for(parts.iter().map(|part| part.as_ref().len()).sum()) {
             _ = write();
         }
     }
