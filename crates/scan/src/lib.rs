@@ -42,6 +42,7 @@ pub use target::Target;
 
 use crate::cache::Shelf;
 use crate::pages::Pages;
+use crate::scope::Scope;
 use crate::secrets::Secrets;
 use crate::unit::Unit;
 
@@ -96,8 +97,10 @@ fn scan(
 ) -> Result<Scan, ScanError> {
     let Config { rules, settings, .. } = config;
     let exclusions = config.exclusions(target)?;
-    let (mut inventory, shelf) =
-        rayon::join(|| walk::walk(target, &exclusions), || config.cache.shelf(&target.root));
+    // A few files are searched sooner than the cache is opened.
+    let is_few = matches!(target.scope, Scope::SecretsIn(_));
+    let shelf = || if is_few { None } else { config.cache.shelf(&target.root) };
+    let (mut inventory, shelf) = rayon::join(|| walk::walk(target, &exclusions), shelf);
     let shelf = shelf.as_deref();
     progress(Progress::Found(inventory.sources.len()));
 

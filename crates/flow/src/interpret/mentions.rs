@@ -210,11 +210,8 @@ impl Run<'_> {
             let op = &function.instructions[index].op;
             let name = match *op {
                 Op::Write(variable, _) => self.module.variable(variable).name,
-                Op::SetField { key, .. } => self.module.name_of( function, key),
-                _ => self.module.name_of(
-                    function,
-                    Operand::Result(InstructionId::new(index)),
-                ),
+                Op::SetField { key, .. } => self.module.name_of(function, key),
+                _ => self.module.name_of(function, Operand::Result(InstructionId::new(index))),
             };
             let mut found = !name.is_empty() && pattern.finds(&name);
             op.each_operand(|operand| {

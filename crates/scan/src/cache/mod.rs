@@ -52,6 +52,10 @@ impl Cache {
         Ok(directory.map(|directory| Self::new(&directory, megabytes)).unwrap_or_default())
     }
 
+    pub(crate) fn is_warm(&self, root: &Path) -> bool {
+        self.shelf(root).is_some_and(|shelf| shelf.has_records())
+    }
+
     /// What is kept for the project at `root`.
     pub(crate) fn shelf(&self, root: &Path) -> Option<Arc<Shelf>> {
         let folder = self.folder.as_ref()?;

@@ -152,7 +152,13 @@ impl Review {
         let scan = |diff: &Diff, side| {
             crate::scan(&diff.target(side, scope(diff)), &self.config, progress)
         };
-        let mut scans = [scan(&self.diff, Side::Base)?, scan(&self.diff, Side::Head)?];
+        let diff = &self.diff;
+        let [base, head] = Side::BOTH.map(|side| move || scan(diff, side));
+        // From an empty cache, the head goes second and finds nearly all of its work done.
+        let is_warm =
+            language.is_some() && self.config.cache.is_warm(self.change.head.repository.root());
+        let (base, head) = if is_warm { rayon::join(base, head) } else { (base(), head()) };
+        let mut scans = [base?, head?];
         let [base, head] = scans.each_ref().map(|scan| &scan.result);
         let leftovers = compare::leftovers(&self.diff, &base.findings, &head.findings);
 
