@@ -155,6 +155,7 @@ impl<'a> Run<'a> {
                     .find(|name| !name.is_empty())
                     .into_iter()
                     .chain(self.assigned_name())
+                    .chain(self.declaring_class())
                     .any(|name| pattern.finds(&name))
             }
         }

@@ -52,7 +52,8 @@ impl Run<'_> {
 
     /// The current instruction compares these two.
     pub fn check_comparison(&mut self, left: Value, right: Value) {
-        if self.constant(left).or(self.constant(right)).is_none() {
+        let is_operator = matches!(self.current_op(), Some(Op::Binary(..)));
+        if is_operator && self.constant(left).or(self.constant(right)).is_none() {
             self.run_checks(Node::EQUALS, false, &Arguments::new(Value::EMPTY, &[left, right]));
         }
         let [left, right] = [left, right].map(|side| self.literals_in(side));

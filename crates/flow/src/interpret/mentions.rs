@@ -25,11 +25,22 @@ pub enum Mention {
     Text(Name),
 }
 
-impl Run<'_> {
+impl<'a> Run<'a> {
+    pub fn current_op(&self) -> Option<&'a Op> {
+        self.function.instructions.get(self.at.index()).map(|instruction| &instruction.op)
+    }
+
+    /// The class in whose body the current statement is, where that is part of top-level code.
+    pub fn declaring_class(&self) -> Option<Name> {
+        let functions = if self.is_top_level() { &self.module.functions[..] } else { &[] };
+        let holds = |it: &&Function| it.kind == FunctionKind::Class && it.span.contains(self.span);
+        functions.iter().rfind(holds).map(|class| class.name)
+    }
+
     /// The operands of the current instruction that a place stands for, whatever its fields.
     pub fn operands_at(&self, place: &Place) -> SmallVec<[Operand; 4]> {
         use sluice_ir::Argument::{Keyword, Positional};
-        let given = match self.function.instructions.get(self.at.index()).map(|it| &it.op) {
+        let given = match self.current_op() {
             Some(Op::Call(_, given)) if self.call_depth <= 1 => SmallVec::from_slice(given),
             Some(&(Op::SetField { value, .. } | Op::Write(_, value))) => {
                 SmallVec::<[_; 4]>::from_slice(&[Positional(value)])

@@ -44,7 +44,10 @@ impl Run<'_> {
     pub fn check_matching(&mut self, matching: &Matching, arguments: &Arguments) {
         let [mut pattern, mut text, flags] = [&matching.pattern, &matching.text, &matching.flags]
             .map(|place| self.select_joined(place, arguments, Value::EMPTY));
-        if matching.text.0.is_empty() && self.is_list(pattern) {
+        if let Some(kind) = matching.given {
+            let input = self.source(kind, self.salt);
+            text = self.memory.mark(input, Doubt::Marked.into());
+        } else if matching.text.0.is_empty() && self.is_list(pattern) {
             [pattern, text] = [0, 1].map(|index| self.field(pattern, Key::Index(index)));
         }
         if !self.any(text, Atom::is_taint) {
@@ -78,18 +81,19 @@ impl Run<'_> {
             return;
         };
         let Some(rule) = self.models.backtracking_rule(slow.growth) else { return };
+        // The length of a text that still takes no time to speak of.
         let longest = match slow.growth {
             Growth::Quadratic => Marks::SOME_ROOM,
             Growth::Cubic => Marks::at_most(2_048),
             Growth::Exponential => Marks::at_most(32),
         };
         // Much of the text that programs match is one line, or one header.
-        let needs_lines = slow.pump.contains('\n') || slow.suffix.contains('\n');
+        let needs_lines = slow.needs_lines();
         let text = self.memory.filter(text, |atom| {
             atom.is_taint() && !(needs_lines && atom.marks.has(marks::lacking_character('\n')))
         });
-        let is_remote_chance = needs_lines && slow.growth == Growth::Quadratic;
-        let marks = if is_remote_chance { Doubt::Entire.into() } else { Marks::NONE };
+        let is_unlikely = needs_lines && slow.growth == Growth::Quadratic;
+        let marks = if is_unlikely { Doubt::Entire.into() } else { Marks::NONE };
         let (site, room) = (self.site(), Room { size: longest.length_class(), is_count: false });
         let sink = Sink {
             rule,
@@ -131,8 +135,7 @@ impl Run<'_> {
     }
 
     fn writes_local(&self) -> bool {
-        let op = self.function.instructions.get(self.at.index()).map(|instruction| &instruction.op);
-        matches!(op, Some(&Op::Write(variable, _)) if !self.module.variable(variable).shared)
+        matches!(self.current_op(), Some(&Op::Write(variable, _)) if !self.module.variable(variable).shared)
     }
 
     /// The field that an operand is read from, or the table that it is an entry of.

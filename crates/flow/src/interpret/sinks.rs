@@ -46,6 +46,8 @@ const MAX_DOUBTFUL_SINKS: usize = 4;
 const MAX_SURE_SINKS: usize = 1_000;
 /// Beyond this, a function's sink effects are merged by input.
 const MAX_PRECISE_SINKS: usize = 48;
+/// A flagged call that ends a longer chain than this is shown without it.
+const MAX_SHOWN_CHAIN: usize = 160;
 
 #[derive(Default)]
 pub struct Sinks {
@@ -253,7 +255,15 @@ impl Run<'_> {
 
     /// The call itself breaks the rule.
     pub fn flag(&mut self, rule: RuleId) {
-        self.found_slot(rule, self.site(), None);
+        let mut site = self.site();
+        if let Operand::Result(receiver) = self.receiver_operand()
+            && let chain = self.function.instructions[receiver.index()].span
+            && site.span.contains(chain)
+            && chain.range().len() > MAX_SHOWN_CHAIN
+        {
+            site.span.start = chain.end;
+        }
+        self.found_slot(rule, site, None);
     }
 
     fn found_slot(

@@ -281,6 +281,7 @@ impl<'a> Compiler<'a> {
                 flags: Place::parse(&matching.flags)?,
                 scan: matching.scan,
                 is_compiled: matching.compiled,
+                given: matching.given,
                 least: matching.least,
             }));
         }

@@ -77,6 +77,7 @@ pub struct Matching {
     pub flags: Place,
     pub scan: Scan,
     pub is_compiled: bool,
+    pub given: Option<SourceKind>,
     pub least: Option<Growth>,
 }
 

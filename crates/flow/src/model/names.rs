@@ -20,7 +20,7 @@ impl Node {
     pub const UNKNOWN: Self = Self(2);
     /// A buffer of fixed size, which models call `#buffer`.
     pub const BUFFER: Self = Self(3);
-    /// Comparing two values that are not constant, which models call `#equals`.
+    /// The equality operator on two values that are not constant, which models call `#equals`.
     pub const EQUALS: Self = Self(4);
 }
 

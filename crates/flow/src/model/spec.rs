@@ -144,6 +144,8 @@ pub struct MatchingSpec {
     pub scan: Scan,
     /// A string in the pattern's place is taken literally.
     pub compiled: bool,
+    /// In place of `text`: the pattern is declared, to validate input of this kind later.
+    pub given: Option<SourceKind>,
     /// The engine's shortcuts hide slower growth than this.
     pub least: Option<Growth>,
 }

@@ -32,8 +32,11 @@ pub fn literal(node: Node<'_>) -> Option<Operand> {
 }
 
 fn integer(text: &str) -> Option<i64> {
-    // Other bases are rare, and an unknown number does no harm.
-    text.parse().ok().filter(|_| text == "0" || !text.starts_with('0'))
+    // File modes are octal. Other bases are rare, and an unknown number does no harm.
+    match text.strip_prefix('0').filter(|digits| !digits.is_empty()) {
+        Some(digits) => i64::from_str_radix(digits.trim_start_matches('o'), 8).ok(),
+        None => text.parse().ok(),
+    }
 }
 
 /// The value of a string without holes.

@@ -64,6 +64,12 @@ impl Search {
     }
 }
 
+impl SlowText {
+    pub fn needs_lines(&self) -> bool {
+        self.pump.contains('\n') || self.suffix.contains('\n')
+    }
+}
+
 impl fmt::Display for SlowText {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let growth = match self.growth {
@@ -93,24 +99,25 @@ fn analyse(source: &str, scan: Scan) -> Option<SlowText> {
         return None;
     }
     let mut trial = Trial::new(&program, automaton.uses());
-    let (mut tried, mut slowest) = (Vec::new(), None::<(Growth, Parts)>);
+    let (mut tried, mut slowest) = (Vec::new(), None::<SlowText>);
+    let rank = |slow: &SlowText| (slow.growth, !slow.needs_lines());
     for ambiguity in ambiguities.iter().filter(|ambiguity| ambiguity.pump.len() <= MAX_PUMP) {
         let worst = if ambiguity.doubles { Growth::Exponential } else { Growth::Cubic };
         for parts in trial.texts(ambiguity) {
-            let known = slowest.as_ref().map(|&(growth, _)| growth);
-            if known >= Some(worst) || trial.spent > MAX_TOTAL_COST || tried.contains(&parts) {
+            let known = slowest.as_ref().map(rank);
+            let is_beaten = known >= Some((worst, true));
+            if is_beaten || trial.spent > MAX_TOTAL_COST || tried.contains(&parts) {
                 continue;
             }
-            if let Some(growth) = trial.growth(&parts, worst).filter(|&it| Some(it) > known) {
-                slowest = Some((growth, parts.clone()));
-            }
+            let slow = trial.growth(&parts, worst).map(|growth| {
+                let [prefix, pump, suffix] = parts.each_ref().map(|part| program.spelled(part));
+                SlowText { growth, prefix, pump, suffix }
+            });
+            slowest = slow.filter(|slow| Some(rank(slow)) > known).or(slowest);
             tried.push(parts);
         }
     }
-    let (growth, parts) = slowest?;
-    let spelled = |part: Vec<u8>| part.iter().map(|&it| program.character(it)).collect::<String>();
-    let [prefix, pump, suffix] = parts.map(|part| Name::from(spelled(part)));
-    Some(SlowText { growth, prefix, pump, suffix })
+    slowest
 }
 
 /// A prefix, a pump and a suffix.
@@ -141,7 +148,7 @@ impl<'a> Trial<'a> {
     }
 
     /// Spells a word, with letters that are `preferred` where they will do.
-    fn spell(&self, word: &[Letters], preferred: fn(u8) -> bool) -> Vec<u8> {
+    fn spell(&self, word: &[Letters], preferred: impl Fn(u8) -> bool) -> Vec<u8> {
         let choose = |letters: &Letters| {
             let mut fitting = self.rarest_first.iter().copied().filter(|it| letters >> it & 1 == 1);
             fitting.clone().find(|&letter| preferred(letter)).or_else(|| fitting.next())
@@ -153,18 +160,24 @@ impl<'a> Trial<'a> {
     fn texts(&self, Ambiguity { prefix, pump, .. }: &Ambiguity) -> Vec<Parts> {
         let mut pumps = vec![self.spell(pump, |_| true)];
         if self.has_assertions {
-            pumps.push([self.spell(pump, is_word), self.spell(pump, |it| !is_word(it))].concat());
+            let (words, others) = (self.spell(pump, is_word), self.spell(pump, |it| !is_word(it)));
+            pumps.extend([[&words[..], &others].concat(), words, others]);
             pumps.push(self.spell(pump, |letter| letter == b'\n'));
         }
-        let prefix = self.spell(prefix, |_| true);
         let pumped = pump.iter().fold(0, |all, letters| all | letters);
-        let stranger = self.spell(&[!pumped], |_| true);
         let rare = self.rarest_first[0];
-        let suffixes = [vec![rare], [stranger, vec![rare]].concat(), vec![], vec![b'\n', rare]];
-        let texts = suffixes.iter().flat_map(|suffix| {
-            pumps.iter().map(|pump| [prefix.clone(), pump.clone(), suffix.clone()])
-        });
-        texts.collect()
+        let strangers = self.spell(&[!pumped; 4], |_| true);
+        let mixed = strangers.first().copied().into_iter().chain([rare]).collect();
+        // A prefix that is unlike the pump avoids a match at the start; one like it, any other match.
+        let prefixes =
+            [self.spell(prefix, |_| true), self.spell(prefix, |it| pumped >> it & 1 == 1)];
+        let mut texts = Vec::new();
+        for suffix in [vec![rare], mixed, strangers, vec![], vec![b'\n', rare]] {
+            for prefix in &prefixes {
+                texts.extend(pumps.iter().map(|pump| [prefix, pump, &suffix].map(Vec::clone)));
+            }
+        }
+        texts
     }
 
     /// Reads the degree from the differences between the costs of ever longer texts.

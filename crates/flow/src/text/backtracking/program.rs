@@ -1,6 +1,7 @@
 //! A pattern as the program of a backtracking engine, and an engine that counts its steps.
 
 use regex_syntax::hir::ClassUnicode;
+use sluice_ir::Name;
 
 use super::syntax::{Assertion, Scope, Tree};
 use crate::model::Scan;
@@ -55,9 +56,12 @@ impl Program {
         Some(program)
     }
 
-    pub fn character(&self, letter: u8) -> char {
-        let spare = usize::from(letter).checked_sub(SPARE.start);
-        spare.and_then(|index| self.others.get(index).copied()).unwrap_or(letter.into())
+    pub fn spelled(&self, letters: &[u8]) -> Name {
+        let character = |&letter: &u8| {
+            let spare = usize::from(letter).checked_sub(SPARE.start);
+            spare.and_then(|index| self.others.get(index).copied()).unwrap_or(letter.into())
+        };
+        letters.iter().map(character).collect::<String>().into()
     }
 
     /// Finds a character beyond ASCII of each set, and the groups that are referred to.
@@ -244,7 +248,7 @@ impl Engine<'_> {
                 let mut starts = at.saturating_sub(MAX_BEHIND)..=at;
                 let found = starts.any(|start| self.run(body, start, Some(at)).is_some());
                 self.text = whole;
-                self.fuel = self.fuel.max(fuel.saturating_sub(1) * usize::from(self.fuel > 0));
+                self.fuel = if self.fuel == 0 { 0 } else { fuel };
                 found == wanted
             }
         };
