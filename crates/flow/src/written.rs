@@ -1,33 +1,49 @@
 //! Where a pattern is written. That is the place to fix, but a constant does not remember it.
 
+use std::cell::OnceCell;
 use std::cmp::Reverse;
 
-use sluice_ir::{Constant, Name, Operand};
+use sluice_ir::{Constant, FunctionId, ModuleId, Name, Operand};
 
 use crate::Site;
-use crate::link::{Func, Link};
+use crate::link::Link;
 use crate::text::backtracking::may_backtrack;
 
-/// Every string of the program that may be a pattern.
-pub struct WrittenPatterns(Vec<(Name, Site)>);
+/// The strings of each module that may be patterns. A module is searched only when it must be,
+/// since that decodes all of its cached code.
+pub struct WrittenPatterns<'a> {
+    link: &'a Link<'a>,
+    modules: Vec<OnceCell<Vec<(Name, Site)>>>,
+}
 
-impl WrittenPatterns {
-    pub fn new(link: &Link<'_>) -> Self {
-        let mut written = Vec::new();
-        for func in (0..link.function_count()).map(Func::new).filter(|&func| !link.is_test(func)) {
-            for instruction in &link.function(func).instructions {
-                instruction.op.each_operand(|operand| {
-                    if let Operand::Constant(
-                        Constant::Text(source) | Constant::Pattern { source, .. },
-                    ) = operand
-                        && may_backtrack(&source)
-                    {
-                        written.push((source, link.site(func, instruction.span)));
-                    }
-                });
+impl<'a> WrittenPatterns<'a> {
+    pub fn new(link: &'a Link<'a>) -> Self {
+        Self { link, modules: vec![OnceCell::new(); link.untracked_program().modules.len()] }
+    }
+
+    fn written_in(&self, module: ModuleId) -> &[(Name, Site)] {
+        self.modules[module.index()].get_or_init(|| {
+            let mut written = Vec::new();
+            if self.link.untracked_program().is_test[module.index()] {
+                return written;
             }
-        }
-        Self(written)
+            for (index, code) in self.link.module(module).functions.iter().enumerate() {
+                let function = FunctionId::new(index);
+                for instruction in &code.instructions {
+                    instruction.op.each_operand(|operand| {
+                        if let Operand::Constant(
+                            Constant::Text(source) | Constant::Pattern { source, .. },
+                        ) = operand
+                            && may_backtrack(&source)
+                        {
+                            written
+                                .push((source, Site { module, function, span: instruction.span }));
+                        }
+                    });
+                }
+            }
+            written
+        })
     }
 
     /// The nearest string that is most of the pattern, which may have had flags or parts added.
@@ -41,7 +57,9 @@ impl WrittenPatterns {
             let nearness = (is_inline(site), is_near && site.function == used.function, is_near);
             (Reverse((text.len(), nearness)), site.span.range().len())
         };
-        let found = self.0.iter().filter(is_most).min_by_key(rank).map(|&(_, site)| site);
+        let all = (0..self.modules.len()).flat_map(|index| self.written_in(ModuleId::new(index)));
+        let own = self.written_in(used.module).iter().filter(is_most).min_by_key(rank);
+        let found = own.or_else(|| all.filter(is_most).min_by_key(rank)).map(|&(_, site)| site);
         found.filter(|&site| !is_inline(site)).unwrap_or(used)
     }
 }

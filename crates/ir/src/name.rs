@@ -1,13 +1,14 @@
 //! Interned strings.
 
+use std::cell::Cell;
 use std::fmt;
-use std::hash::{Hash, Hasher};
+use std::hash::{BuildHasher, Hash, Hasher};
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 use ustr::Ustr;
 
 /// An interned string. Its hash differs between runs, so never let it decide an order.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub struct Name(Ustr);
 
 impl Name {
@@ -40,7 +41,29 @@ impl std::ops::Deref for Name {
 
 impl<T: AsRef<str> + ?Sized> From<&T> for Name {
     fn from(text: &T) -> Self {
-        Self(Ustr::from(text.as_ref()))
+        Self(intern(text.as_ref()))
+    }
+}
+
+/// Most names were met a moment ago, and the shared table costs a lock and a trip to memory.
+fn intern(text: &str) -> Ustr {
+    const SLOTS: usize = 4096;
+    thread_local! {
+        static RECENT: [Cell<(u64, Option<Ustr>)>; SLOTS] = const { [const { Cell::new((0, None)) }; SLOTS] };
+    }
+    let hash = rustc_hash::FxBuildHasher.hash_one(text);
+    RECENT.with(|recent| {
+        let slot = &recent[hash as usize % SLOTS];
+        let known = Some(slot.get()).filter(|&(own, _)| own == hash).and_then(|(_, name)| name);
+        let name = known.filter(|name| name.as_str() == text).unwrap_or_else(|| Ustr::from(text));
+        slot.set((hash, Some(name)));
+        name
+    })
+}
+
+impl<'de> Deserialize<'de> for Name {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        <&str>::deserialize(input).map(Self::from)
     }
 }
 

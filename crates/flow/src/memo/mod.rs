@@ -19,6 +19,7 @@ use smallvec::SmallVec;
 pub use keys::Keys;
 pub use run::Summarised;
 
+use crate::facts::{Facts, Forecast};
 use crate::interpret::World;
 use crate::link::{Func, Link};
 use crate::schedule::Finished;
@@ -52,11 +53,13 @@ pub struct Memo<'a> {
 }
 
 impl<'a> Memo<'a> {
-    /// A record is the seed of all its digests, then each run after its function's key and its length.
-    pub fn new(link: &Link<'_>, earlier: Earlier<'a>) -> Self {
+    /// A record is the seed of all its digests and a forecast, then each run after its function's
+    /// key and its length.
+    pub fn new(link: &Link<'_>, earlier: Earlier<'a>) -> (Self, Forecast) {
         // The seed is random, so that nobody can write code whose digests collide.
-        let (seed, mut rest) = (earlier.record.and_then(|it| postcard::take_from_bytes(it).ok()))
-            .unwrap_or_else(|| (RandomState::new().hash_one(()), &[]));
+        let ((seed, forecast), mut rest) =
+            (earlier.record.and_then(|it| postcard::take_from_bytes(it).ok()))
+                .unwrap_or_else(|| ((RandomState::new().hash_one(()), Forecast::default()), &[]));
         let keys = Arc::new(Keys::new(link, seed));
         let place = || {
             let mut recorded = vec![SmallVec::new(); link.function_count()];
@@ -70,7 +73,7 @@ impl<'a> Memo<'a> {
         };
         let (answers, recorded) =
             rayon::join(|| answers::all(link, &keys, earlier.contents), place);
-        Self { keys, answers, recorded }
+        (Self { keys, answers, recorded }, forecast)
     }
 
     /// The recorded run that had the inputs that `func` has now, or else a new one.
@@ -85,12 +88,13 @@ impl<'a> Memo<'a> {
     }
 
     /// `runs` has the bytes of each function's runs, borrowed if they were replayed.
-    pub fn finish(&self, runs: Vec<Vec<Cow<'a, [u8]>>>) -> Reuse<'a> {
+    pub fn finish(&self, runs: Vec<Vec<Cow<'a, [u8]>>>, facts: &Facts) -> Reuse<'a> {
         let all = runs.iter().flatten();
         let executed = all.clone().filter(|run| matches!(run, Cow::Owned(_))).count();
         let total = all.count();
         let record = (executed * STALE_SHARE > total).then(|| {
-            let mut parts = vec![codec::encode(&self.keys, &self.keys.seed).into()];
+            let mut parts =
+                vec![codec::encode(&self.keys, &(self.keys.seed, facts.forecast())).into()];
             for (func, runs) in runs.into_iter().enumerate() {
                 for run in runs {
                     let head = (self.keys.func(Func::new(func)), run.len());

@@ -1,10 +1,14 @@
 //! What functions tell one another outside of summaries, regardless of order or caller.
 
+mod table;
+
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use sluice_ir::{Constant, Name};
+
+pub use table::Forecast;
+use table::Table;
 
 use crate::domain::location::Key;
 use crate::domain::long_digest;
@@ -128,40 +132,28 @@ struct Record {
     stamp: u64,
 }
 
-/// Most subjects are only ever asked about, so they cost no more than this. Both numbers count
-/// from 1, and 0 stands for none.
-#[derive(Clone, Copy, Default)]
-struct Slot {
-    known: u32,
-    last_reading: u32,
-}
-
-#[derive(Default)]
-pub struct Facts {
-    slots: FxHashMap<SubjectKey, Slot>,
-    known: Vec<(Record, Vec<Fact>)>,
-    /// A reader, and the number of the reading of the same subject before it.
-    readings: Vec<(Func, u32)>,
-}
+pub struct Facts(Table<(Record, Vec<Fact>)>);
 
 impl Facts {
-    fn find(&self, key: SubjectKey) -> Option<&(Record, Vec<Fact>)> {
-        Some(&self.known[self.slots.get(&key)?.known.checked_sub(1)? as usize])
+    pub fn new(forecast: Forecast) -> Self {
+        Self(Table::new(forecast))
+    }
+
+    pub fn forecast(&self) -> Forecast {
+        self.0.forecast()
     }
 
     pub fn get(&self, key: SubjectKey) -> &[Fact] {
-        self.find(key).map_or(&[], |(_, facts)| facts)
+        self.0.get(key).map_or(&[], |(_, facts)| facts)
     }
 
     /// A digest of all that is known of the subject, or zero if nothing is.
     pub fn stamp(&self, key: SubjectKey) -> u64 {
-        self.find(key).map_or(0, |(record, _)| record.stamp)
+        self.0.get(key).map_or(0, |(record, _)| record.stamp)
     }
 
     pub fn add_reader(&mut self, key: SubjectKey, reader: Func) {
-        let slot = self.slots.entry(key).or_default();
-        self.readings.push((reader, slot.last_reading));
-        slot.last_reading = self.readings.len() as u32;
+        self.0.add_reader(key, reader);
     }
 
     /// Records what `writer` knows. Gives the functions that read what has changed.
@@ -171,12 +163,7 @@ impl Facts {
         publication: Publication,
     ) -> (impl Iterator<Item = Func>, News) {
         let Publication { key, is_major, saturates, facts } = publication;
-        let slot = self.slots.entry(key).or_default();
-        if slot.known == 0 {
-            self.known.push(Default::default());
-            slot.known = self.known.len() as u32;
-        }
-        let (record, known) = &mut self.known[slot.known as usize - 1];
+        let ((record, known), readers) = self.0.entry(key);
         let major_before = major_count(known);
         let is_first = known.is_empty() && !record.saturated;
         let changed = if is_first
@@ -202,10 +189,7 @@ impl Facts {
         };
         record.stamp =
             known.iter().fold(0, |before, fact| long_digest((before, fact.marks, fact.stamp)));
-        let readings = &self.readings;
-        let reading = move |number: u32| Some(readings[number.checked_sub(1)? as usize]);
-        let last = reading(if changed { slot.last_reading } else { 0 });
-        (std::iter::successors(last, move |&(_, before)| reading(before)).map(|it| it.0), news)
+        (changed.then_some(readers).into_iter().flatten(), news)
     }
 }
 

@@ -3,21 +3,22 @@
 //! A batch reads only what earlier batches committed, and commits in a fixed order, so the result
 //! does not depend on the number of threads.
 
+mod flaws;
+mod guess;
+
 use std::borrow::Cow;
 
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
-use sluice_ir::{FunctionId, FunctionKind, Name, Program, Use};
+use sluice_ir::{FunctionId, FunctionKind, Program};
 
 use crate::domain::long_digest;
 use crate::domain::summary::Effect;
 use crate::facts::{Facts, News, Publication, SubjectKey};
-use crate::interpret::{self, Analysed, Found, Reached, Reads, World};
+use crate::interpret::{self, Analysed, Found, Reads, World};
 use crate::link::{Func, Link};
 use crate::memo::{Earlier, Memo, Reuse, Summarised};
 use crate::model::Models;
-use crate::written::WrittenPatterns;
-use crate::{Flaw, Flow, Options, Outcome, Site, Step, StepKind};
+use crate::{Options, Outcome};
 
 /// Functions that still change after this many rounds are reported as cut short.
 const MAX_ROUNDS: usize = 200;
@@ -55,13 +56,13 @@ fn schedule<'a>(
     earlier: Option<Earlier<'a>>,
 ) -> (Outcome, Reuse<'a>) {
     let link = Link::new(program, models, earlier.is_some());
-    let memo = earlier.map(|earlier| Memo::new(&link, earlier));
+    let (memo, forecast) = earlier.map(|earlier| Memo::new(&link, earlier)).unzip();
     let count = link.function_count();
     let world = World {
         link,
         models,
         options,
-        facts: Facts::default(),
+        facts: Facts::new(forecast.unwrap_or_default()),
         summaries: (0..count).map(|_| None).collect(),
         keys: memo.as_ref().map(|memo| memo.keys.clone()),
     };
@@ -80,7 +81,8 @@ fn schedule<'a>(
     scheduler.functions_begun = true;
     scheduler.settle();
     let runs = scheduler.tasks.iter_mut().map(|task| std::mem::take(&mut task.recorded));
-    let reuse = scheduler.memo.as_ref().map(|memo| memo.finish(runs.collect()));
+    let reuse =
+        scheduler.memo.as_ref().map(|memo| memo.finish(runs.collect(), &scheduler.world.facts));
     (scheduler.outcome(), reuse.unwrap_or_default())
 }
 
@@ -161,23 +163,9 @@ struct Scheduler<'a> {
 }
 
 impl<'a> Scheduler<'a> {
-    /// Guesses the call graph from names alone. A wrong guess costs a second run, nothing more.
     fn guess_dependencies(&mut self) {
         let (link, options) = (&self.world.link, self.world.options);
-        let mut named: FxHashMap<Name, Vec<Func>> = FxHashMap::default();
-        for func in (0..self.tasks.len()).map(Func::new) {
-            let function = link.function(func);
-            let called_as = if function.kind == FunctionKind::Constructor {
-                link.class_of(func).map(|class| link.function(class))
-            } else {
-                Some(function)
-            };
-            if let Some(called_as) = called_as.filter(|called_as| {
-                function.kind != FunctionKind::Class && !called_as.name.is_empty()
-            }) {
-                named.entry(called_as.name).or_default().push(func);
-            }
-        }
+        let named = guess::by_name(link);
         self.tasks.par_iter_mut().zip(&mut self.needs).enumerate().for_each(
             |(index, (task, need))| {
                 let func = Func::new(index);
@@ -186,7 +174,7 @@ impl<'a> Scheduler<'a> {
                     && (options.audit || !link.is_test(func))
                 {
                     *need = Need::Soon;
-                    task.dependencies = likely_dependencies(link, &named, func);
+                    task.dependencies = guess::dependencies(link, &named, func);
                 }
             },
         );
@@ -366,7 +354,7 @@ impl<'a> Scheduler<'a> {
         let callers: Vec<&[Func]> = self.tasks.iter().map(|task| &task.callers[..]).collect();
         let from_callers = crate::interface::found(&self.world, &callers, found.clone());
         let found = found.chain(&from_callers);
-        Outcome { flaws: flaws(link, found), cut_short }
+        Outcome { flaws: flaws::gather(link, found), cut_short }
     }
 }
 
@@ -378,86 +366,4 @@ fn add_sorted<T: Ord>(known: &mut Vec<T>, new: Vec<T>) {
         known.extend(new);
         known.sort();
     }
-}
-
-fn likely_dependencies(
-    link: &Link<'_>,
-    named: &FxHashMap<Name, Vec<Func>>,
-    func: Func,
-) -> Vec<Func> {
-    let (module_id, id) = link.locate(func);
-    let function = link.function(func);
-    let mut dependencies = Vec::new();
-    if id == FunctionId::TOP_LEVEL {
-        let links = &link.untracked_program().links;
-        let namespaces = links.imports[module_id.index()].iter().filter_map(|it| it.namespace);
-        let modules = namespaces.filter_map(|id| links.namespaces[id.index()].sole_module());
-        dependencies.extend(modules.map(|module| link.func(module, FunctionId::TOP_LEVEL)));
-    }
-    if let Some(class) = link.class_of(func).filter(|_| function.kind != FunctionKind::Constructor)
-    {
-        // Constructors say what the fields hold.
-        dependencies.extend(link.methods_of_kind(class, FunctionKind::Constructor).take(2));
-    }
-    for each in link.uses(func) {
-        let name = match each {
-            Use::Calls(name) => name,
-            Use::Defines(nested) => {
-                dependencies
-                    .extend((id != FunctionId::TOP_LEVEL).then(|| link.sibling(func, nested)));
-                continue;
-            }
-        };
-        let candidates = named.get(&name).map_or(&[][..], Vec::as_slice);
-        let start = candidates.partition_point(|&other| link.locate(other).0 < module_id);
-        let nearby =
-            candidates[start..].iter().take(2).filter(|&&other| link.locate(other).0 == module_id);
-        if candidates.len() <= 2 {
-            dependencies.extend(candidates)
-        } else {
-            dependencies.extend(nearby)
-        }
-    }
-    dependencies
-}
-
-/// One flaw for each place and rule, with the shortest trace from each source.
-fn flaws<'a>(link: &Link<'_>, found: impl Iterator<Item = &'a Found>) -> Vec<Flaw> {
-    let written = std::cell::LazyCell::new(|| WrittenPatterns::new(link));
-    let search = |found: &Found| found.reached.as_ref()?.search;
-    let site =
-        |found: &Found| search(found).map_or(found.site, |it| written.place(it.source, found.site));
-    let mut found: Vec<(Site, &Found, Option<Flow>)> =
-        found.map(|found| (site(found), found, flow(found))).collect();
-    let source = |flow: &Option<Flow>| {
-        flow.as_ref().map(|flow| (flow.steps[0].site, flow.source, flow.literal))
-    };
-    found.sort_by_key(|(site, found, flow)| {
-        (*site, found.rule, source(flow), found.reached.as_ref().map(Reached::rank))
-    });
-    found.dedup_by_key(|(site, found, flow)| (*site, found.rule, source(flow)));
-    let mut flaws: Vec<Flaw> = Vec::new();
-    for (site, found, flow) in found {
-        match flaws.last_mut().filter(|flaw| (flaw.site, flaw.rule) == (site, found.rule)) {
-            Some(flaw) => flaw.flows.extend(flow),
-            None => {
-                let detail = search(found).and_then(|it| Some(it.slowest_text()?.to_string()));
-                let (rule, is_flagged) = (found.rule, flow.is_none());
-                flaws.push(Flaw { rule, site, detail, is_flagged, flows: Vec::from_iter(flow) })
-            }
-        }
-    }
-    flaws
-}
-
-fn flow(found: &Found) -> Option<Flow> {
-    let reached = found.reached.as_ref()?;
-    let mut steps = reached.trace.steps();
-    steps.dedup_by_key(|step| step.site);
-    if steps.len() > 1 && steps.last().is_some_and(|last| last.site == reached.sink) {
-        steps.pop();
-    }
-    steps.push(Step { kind: StepKind::Sink, site: reached.sink });
-    let &Reached { source, literal, built, certainty, .. } = reached;
-    Some(Flow { source, literal, built, certainty, steps })
 }
