@@ -127,6 +127,7 @@ impl<'a> Lowerer<'a> {
             let value = self.builder.read(variable, span);
             self.bind_pattern(pattern, value, span);
         }
+        self.tell_client_from_server();
         let outer = self.enter_middleware();
         self.nested(|this| body(this, scope));
         self.leave_middleware(outer);

@@ -18,6 +18,8 @@ const BORROWED: [&str; 12] = [
 /// In Koa 1, middleware is a generator whose receiver is the context. These give that away.
 const CONTEXT_MEMBERS: [&str; 5] =
     ["this.body", "this.request.", "this.query", "this.params", "this.redirect("];
+/// Only a response that was received has these.
+const CLIENT_MEMBERS: [&str; 5] = ["headers.get(", "headers.has(", "ok)", "json()", "text()"];
 const MAX_SEARCHED_BYTES: usize = 4096;
 
 /// Inside a loop that checks every item, what `list[index]` stands for.
@@ -105,15 +107,35 @@ impl<'a> Lowerer<'a> {
     /// Says what the receiver of a generator is, where only its use shows that.
     pub(super) fn type_receiver(&mut self, function: &Function<'a>, receiver: VariableId) {
         let span = self.span(function);
-        let end = (span.end as usize).min(span.start as usize + MAX_SEARCHED_BYTES);
-        let code = self.text.get(span.start as usize..self.text.floor_char_boundary(end));
-        if code.is_some_and(|code| CONTEXT_MEMBERS.iter().any(|it| code.contains(it))) {
+        if CONTEXT_MEMBERS.iter().any(|it| self.opening_text(span).contains(it)) {
             let (value, class) =
                 (self.builder.read(receiver, span), self.emit(Op::Free("#context".into()), span));
             let value = self.emit(Op::Typed { value, class }, span);
             self.builder.write(receiver, value, span);
             self.builder.variable_mut(receiver).writes -= 1;
         }
+    }
+
+    /// A client has a request and a response too, but reads the response. Its parameters get names
+    /// that no convention takes for a handler's.
+    pub(super) fn tell_client_from_server(&mut self) {
+        let function = self.builder.module.function(self.builder.current_function());
+        let [request, response, ..] = &function.parameters[..] else { return };
+        let (variables, code) = ([request.variable, response.variable], self.opening_text(function.span));
+        let name = self.builder.module.variable(variables[1]).name;
+        if matches!(name.as_str(), "res" | "resp" | "response")
+            && CLIENT_MEMBERS.iter().any(|member| code.contains(&format!("{name}.{member}")))
+        {
+            for variable in variables {
+                let name = &mut self.builder.variable_mut(variable).name;
+                *name = format!("client {name}").into();
+            }
+        }
+    }
+
+    fn opening_text(&self, span: Span) -> &'a str {
+        let end = (span.end as usize).min(span.start as usize + MAX_SEARCHED_BYTES);
+        self.text.get(span.start as usize..self.text.floor_char_boundary(end)).unwrap_or_default()
     }
 
     /// Lowers a counting loop that only rejects items as one over the items, so that its checks

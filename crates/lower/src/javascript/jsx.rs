@@ -16,6 +16,10 @@ impl<'a> Lowerer<'a> {
         self.note_statement(&opening.span);
         let callee = self.tag(&opening.name);
         let mut entries: Vec<_> = opening.attributes.iter().map(|it| self.attribute(it)).collect();
+        // What is spread into an HTML element could be any attribute, and is seldom a dangerous one.
+        if matches!(opening.name, JSXElementName::Identifier(_)) {
+            entries.retain(|entry| matches!(entry, Entry::Pair(..)));
+        }
         if !element.children.is_empty() {
             entries.push(Entry::Pair(
                 Operand::text("children"),

@@ -172,3 +172,59 @@ fn long_flat_chains_are_not_deep() {
         assert!(lower("a.js", &format!("{}a", link.repeat(10_000))).is_ok(), "{link}");
     }
 }
+
+#[test]
+fn names_a_dependency_by_its_newest_allowed_version() {
+    for (range, version) in [
+        ("4.17.4", "4_17_4"),
+        ("~4.17.4", "4_17_x"),
+        ("^4.17.4", "4_x_x"),
+        ("^0.4.1", "0_4_x"),
+        ("3.x", "3_x_x"),
+    ] {
+        let manifest = format!(r#"{{ "dependencies": {{ "kit": "{range}" }} }}"#);
+        assert_eq!(
+            resolved(&["a.js"], &[("package.json", &manifest)], "kit/set"),
+            format!("library #version.kit.{version}.set|kit.set"),
+        );
+    }
+}
+
+proptest::proptest! {
+    #![proptest_config(proptest::test_runner::Config {
+        cases: 64,
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1321),
+        ..Default::default()
+    })]
+
+    #[test]
+    fn inserted_instructions_leave_the_others_linked(
+        places in proptest::collection::vec(0usize..1000, 0..8),
+    ) {
+        use super::rewriting::{Insertion, insert, operands};
+        use sluice_ir::{Function, Operand};
+
+        let text = "for (const a of b) { try { c = a.d(e[a], ...f) + 1 } catch { throw [a] } }";
+        let mut function = lower("a.js", text).expect("it parses").module.functions.remove(0);
+        // Each instruction of each block, with the places of those whose results it uses.
+        let outline = |function: &Function| -> Vec<Vec<_>> {
+            let describe = |index: u32| {
+                let mut instruction = function.instructions[index as usize].clone();
+                let used = operands(&mut instruction.op).into_iter().filter_map(|it| match it {
+                    Operand::Result(id) => Some(function.instructions[id.index()].span),
+                    _ => None,
+                });
+                let used: Vec<_> = used.collect();
+                (instruction.span.end != u32::MAX).then_some((instruction.span, used))
+            };
+            let blocks = function.blocks.iter();
+            blocks.map(|it| it.instructions.clone().filter_map(describe).collect()).collect()
+        };
+        let (before, count) = (outline(&function), function.instructions.len());
+        let span = sluice_ir::Span::new(0, u32::MAX);
+        let added = places.iter().map(|at| Insertion { before: at % count, op: Op::Caught, span });
+        insert(&mut function, added.collect());
+        proptest::prop_assert_eq!(function.instructions.len(), count + places.len());
+        proptest::prop_assert_eq!(outline(&function), before);
+    }
+}

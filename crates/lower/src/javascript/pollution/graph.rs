@@ -271,8 +271,12 @@ impl<'m> Graph<'m> {
             (Node::Result(id, _), Some(&Op::Either(one, other))) => {
                 [one, other].into_iter().filter_map(|it| Node::of(id, it)).collect()
             }
-            _ => self.sources.get(&node).cloned().unwrap_or_default(),
+            _ => self.assigned_to(node).into(),
         }
+    }
+
+    pub fn assigned_to(&self, node: Node) -> &[Node] {
+        self.sources.get(&node).map_or(&[], |sources| sources)
     }
 
     /// All that the objects may come from, each with the label of the first that may.
@@ -294,7 +298,7 @@ impl<'m> Graph<'m> {
     pub fn behind(&self, mut starts: Vec<Node>, limit: usize) -> FxHashSet<Node> {
         let mut seen = FxHashSet::default();
         while let Some(node) = starts.pop().filter(|_| seen.len() < limit) {
-            if seen.insert(node) && self.sources.get(&node).is_none_or(|it| it.len() < limit) {
+            if seen.insert(node) && self.assigned_to(node).len() < limit {
                 starts.extend(self.sources(node));
             }
         }

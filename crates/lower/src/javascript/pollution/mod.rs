@@ -161,6 +161,7 @@ impl Site<'_> {
     fn edits(&self, selections: &[Selection]) -> Edits {
         let mut edits = Edits::default();
         let tests_types = self.stops_at_functions();
+        let sets_fields = self.ops().any(|(_, op)| matches!(op, Op::SetField { key: Operand::Result(_), .. }));
         let stores_plain_objects = self.ops().any(|(_, op)| {
             matches!(*op, Op::SetField { key: Operand::Result(_), value, .. }
                 if self.origins(value).into_iter().any(|it| self.literal(it) == Some(true)))
@@ -169,7 +170,9 @@ impl Site<'_> {
         for selection in selections {
             let origins = self.origins(selection.object);
             let is_walk = origins.contains(&Node::Result(self.id, selection.at));
-            if !(is_walk && stores_plain_objects) && self.has_no_prototype(&origins) {
+            // Some caller of a plain getter writes to its result, but seldom the one with the input.
+            let is_getter = !is_walk && !sets_fields && selection.write == self.function.instructions[selection.at].span;
+            if is_getter || (!(is_walk && stores_plain_objects) && self.has_no_prototype(&origins)) {
                 continue;
             }
             // A walk that takes functions for objects can also go by `constructor.prototype`.
@@ -304,9 +307,9 @@ impl Site<'_> {
             origins.iter().chain(&stored).filter_map(|&it| self.literal(it)).collect();
         let is_given = |parameter: &sluice_ir::Parameter| {
             let node = Node::Variable(parameter.variable);
-            origins.contains(&node) && self.graph.sources(node).iter().all(|it| self.is_own(*it))
+            origins.contains(&node) && self.graph.assigned_to(node).iter().all(|it| self.is_own(*it))
         };
-        !made.is_empty() && !made.contains(&true) && !self.function.parameters.iter().any(is_given)
+        !made.is_empty() && !made.contains(&true) && !self.function.parameters.iter().take(MAX_TRACED).any(is_given)
     }
 
     fn is_own(&self, node: Node) -> bool {
