@@ -121,7 +121,8 @@ impl<'a> Lowerer<'a> {
     pub(super) fn tell_client_from_server(&mut self) {
         let function = self.builder.module.function(self.builder.current_function());
         let [request, response, ..] = &function.parameters[..] else { return };
-        let (variables, code) = ([request.variable, response.variable], self.opening_text(function.span));
+        let (variables, code) =
+            ([request.variable, response.variable], self.opening_text(function.span));
         let name = self.builder.module.variable(variables[1]).name;
         if matches!(name.as_str(), "res" | "resp" | "response")
             && CLIENT_MEMBERS.iter().any(|member| code.contains(&format!("{name}.{member}")))

@@ -92,7 +92,7 @@ fn keyed_object(module: &Module, function: &Function, list: Operand) -> Option<O
     }
 }
 
-fn name_of(module: &Module, function: &Function, operand: Operand) -> Name {
+pub fn name_of(module: &Module, function: &Function, operand: Operand) -> Name {
     match definition(function, operand) {
         Some(&Op::Read(variable)) => module.variable(variable).name,
         Some(&Op::Free(name)) => name,

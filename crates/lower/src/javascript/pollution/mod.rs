@@ -11,12 +11,14 @@ use sluice_ir::{
     Argument, BinaryOp, Callee, Entry, Function, FunctionId, Module, Op, Operand, Span,
 };
 
-use self::graph::{Call, Graph, Node, definition, spelling};
+use self::graph::{Call, Graph, Node, definition, name_of, spelling};
 use super::expressions::text_of;
 use super::rewriting::{self, Insertion, PREVIOUS};
 
 /// How far one read's object is traced, in nodes, and its first use sought, in instructions.
 const MAX_TRACED: usize = 96;
+/// Keys of these names count the records of a list.
+const POSITIONS: [&str; 4] = ["i", "j", "index", "idx"];
 /// Functions that copy fields into their first argument.
 const COPIERS: [&str; 9] = [
     "assign",
@@ -68,7 +70,8 @@ pub fn mark_selecting_keys(module: &mut Module) {
             let &(writer, write) = any_field.or(named.get(&Node::Result(id, at)))?;
             let is_own_key = matches!(definition(function, key), Some(&Op::Read(key))
                 if graph.loop_keys.contains(&(key, spelling(function, object, 0))));
-            if is_own_key || (writer != id && any_field.is_none()) {
+            let is_position = POSITIONS.contains(&name_of(module, function, key).as_str());
+            if is_own_key || (any_field.is_none() && (writer != id || is_position)) {
                 return None;
             }
             let write = if writer == id { write } else { it.span };
@@ -161,7 +164,8 @@ impl Site<'_> {
     fn edits(&self, selections: &[Selection]) -> Edits {
         let mut edits = Edits::default();
         let tests_types = self.stops_at_functions();
-        let sets_fields = self.ops().any(|(_, op)| matches!(op, Op::SetField { key: Operand::Result(_), .. }));
+        let sets_fields =
+            self.ops().any(|(_, op)| matches!(op, Op::SetField { key: Operand::Result(_), .. }));
         let stores_plain_objects = self.ops().any(|(_, op)| {
             matches!(*op, Op::SetField { key: Operand::Result(_), value, .. }
                 if self.origins(value).into_iter().any(|it| self.literal(it) == Some(true)))
@@ -171,8 +175,11 @@ impl Site<'_> {
             let origins = self.origins(selection.object);
             let is_walk = origins.contains(&Node::Result(self.id, selection.at));
             // Some caller of a plain getter writes to its result, but seldom the one with the input.
-            let is_getter = !is_walk && !sets_fields && selection.write == self.function.instructions[selection.at].span;
-            if is_getter || (!(is_walk && stores_plain_objects) && self.has_no_prototype(&origins)) {
+            let is_getter = !is_walk
+                && !sets_fields
+                && selection.write == self.function.instructions[selection.at].span;
+            if is_getter || (!(is_walk && stores_plain_objects) && self.has_no_prototype(&origins))
+            {
                 continue;
             }
             // A walk that takes functions for objects can also go by `constructor.prototype`.
@@ -307,9 +314,12 @@ impl Site<'_> {
             origins.iter().chain(&stored).filter_map(|&it| self.literal(it)).collect();
         let is_given = |parameter: &sluice_ir::Parameter| {
             let node = Node::Variable(parameter.variable);
-            origins.contains(&node) && self.graph.assigned_to(node).iter().all(|it| self.is_own(*it))
+            origins.contains(&node)
+                && self.graph.assigned_to(node).iter().all(|it| self.is_own(*it))
         };
-        !made.is_empty() && !made.contains(&true) && !self.function.parameters.iter().take(MAX_TRACED).any(is_given)
+        !made.is_empty()
+            && !made.contains(&true)
+            && !self.function.parameters.iter().take(MAX_TRACED).any(is_given)
     }
 
     fn is_own(&self, node: Node) -> bool {
