@@ -97,6 +97,14 @@ impl Traces {
         if repeated { before } else { self.extend(before, None, Some(step)) }
     }
 
+    /// The trace without its last step, if the one before is of the same kind.
+    pub fn without_repeat(&self, id: TraceId) -> TraceId {
+        let kind = |id: TraceId| Some(self.nodes[id.index()?].step?.kind);
+        let last = id.index().map(|index| &self.nodes[index]).filter(|node| node.inner.is_none());
+        let before = last.map(|node| node.before);
+        before.filter(|&before| kind(id).is_some() && kind(before) == kind(id)).unwrap_or(id)
+    }
+
     pub fn extend(
         &mut self,
         before: TraceId,

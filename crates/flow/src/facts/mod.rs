@@ -115,7 +115,7 @@ impl Fact {
 pub enum News {
     /// It may bring in a source or a sink.
     Major,
-    /// Nothing was known of the subject before.
+    /// Nothing was known of the subject before, or it has gained a function to call.
     First,
     Minor,
 }
@@ -165,6 +165,9 @@ impl Facts {
         let Publication { key, is_major, saturates, facts } = publication;
         let ((record, known), readers) = self.0.entry(key);
         let major_before = major_count(known);
+        let functions =
+            |facts: &[Fact]| facts.iter().filter(|it| matches!(it.kind, Kind::Function(_))).count();
+        let functions_before = functions(known);
         let is_first = known.is_empty() && !record.saturated;
         let changed = if is_first
             || (record.sole_writer == Some(writer) && record.changes < MAX_REPLACEMENTS)
@@ -182,7 +185,7 @@ impl Facts {
         record.changes += u32::from(changed);
         let news = if major_count(known) > major_before || is_major {
             News::Major
-        } else if is_first && record.changes == 1 {
+        } else if (is_first && record.changes == 1) || functions(known) > functions_before {
             News::First
         } else {
             News::Minor

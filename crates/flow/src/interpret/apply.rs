@@ -13,7 +13,7 @@ use crate::domain::state::{Proofs, Test};
 use crate::domain::summary::{Arguments, Place, Summary};
 use crate::domain::value::{Atom, Atoms, Kind, Value};
 use crate::link::Func;
-use crate::model::SourceKind;
+use crate::model::{Node, SourceKind};
 use crate::{Step, StepKind};
 
 /// One call's translation from the summary's terms to the caller's.
@@ -418,13 +418,21 @@ impl Run<'_> {
 
     fn import_proofs(&mut self, binding: &mut Binding<'_>, proofs: &Proofs) -> Proofs {
         let mut imported = Proofs::default();
+        let is_named = |atom: &Atom| atom.library().is_some_and(|node| node != Node::UNKNOWN);
+        let has_name =
+            !proofs.0.is_empty() && binding.parameters.iter().any(|&it| self.any(it, is_named));
         for (input, marks) in proofs.0.iter().filter_map(|proof| Some((proof.input?, proof.marks)))
         {
             if marks.has(marks::TRUE) {
                 let condition = self.place(binding, input);
                 imported.add_all(&self.test_of(condition).if_true.unwrap_or_default());
             }
-            let value = self.contents_at(binding, input);
+            // A field of a library's object may be a source, which only the object's name shows.
+            let value = if has_name {
+                self.place(binding, input)
+            } else {
+                self.contents_at(binding, input)
+            };
             let value = if self.models.has_buffers { self.dereference(value) } else { value };
             imported.add_all(&self.proofs_about(value, marks));
         }

@@ -90,9 +90,21 @@ impl Run<'_> {
             ),
             None => {
                 let entry = self.field(object, self.key_of(key));
+                let entry = self.picked(entry, object, key);
                 self.table_entry(object, key, entry)
             }
         }
+    }
+
+    /// A character that a predictable number picks from an alphabet is as predictable.
+    pub fn picked(&mut self, character: Value, alphabet: Value, position: Value) -> Value {
+        if !self.any(position, |atom| atom.is_source(SourceKind::Predictable))
+            || !self.is_text(alphabet)
+        {
+            return character;
+        }
+        let number = self.number(&[position]);
+        self.memory.join(character, number)
     }
 
     pub fn field(&mut self, object: Value, key: Key) -> Value {

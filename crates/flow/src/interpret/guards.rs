@@ -396,9 +396,20 @@ impl Run<'_> {
         self.check(value, marks, Marks::NONE)
     }
 
+    /// The taint that a test of the value covers. A model may have put a source in an input's
+    /// place, and the caller, which has the same source there, learns of the test through the input.
+    pub fn tested_text(&mut self, value: Value) -> Value {
+        let models = self.models;
+        let replaced = self
+            .memory
+            .filter(value, |atom| atom.input().is_some() && models.is_harmless(atom.marks));
+        let text = self.flatten_value(value);
+        if text.is_empty() { text } else { self.memory.join(text, replaced) }
+    }
+
     /// A regular-expression test. Its result also holds the matched text.
     pub fn matches(&mut self, pattern: Value, text: Value, extent: Extent) -> Value {
-        let text = self.flatten_value(text);
+        let text = self.tested_text(text);
         if text.is_empty() {
             return Value::OPAQUE;
         }

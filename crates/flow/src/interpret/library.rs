@@ -182,7 +182,7 @@ impl<'a> Run<'a> {
                 entry.guard.as_ref().filter(|guard| guard.1 != GuardOutcome::Returns)
             {
                 let tested = self.select_joined(place, arguments, Value::EMPTY);
-                let tested = self.flatten_value(tested);
+                let tested = self.tested_text(tested);
                 if *outcome == GuardOutcome::True {
                     self.check(tested, *marks, Marks::NONE)
                 } else {

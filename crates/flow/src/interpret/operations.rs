@@ -178,7 +178,8 @@ impl Run<'_> {
             Operation::Slice => self.slice(first, second, third),
             Operation::CharAt => self.constant_character(first, second).unwrap_or_else(|| {
                 let character = self.derive(&[first]);
-                self.memory.mark(character, Marks::of(marks::ELEMENT))
+                let character = self.memory.mark(character, Marks::of(marks::ELEMENT));
+                self.picked(character, first, second)
             }),
             Operation::Split => {
                 let parts = self.derive(&[first]);

@@ -59,6 +59,10 @@ impl Run<'_> {
             for mut atom in self.flatten(part) {
                 if is_built {
                     atom.trace = self.step(atom.trace, StepKind::Built);
+                    // Adding to text that already holds the input is no step of its own.
+                    if index == 0 {
+                        atom.trace = self.memory.traces.without_repeat(atom.trace);
+                    }
                 }
                 result.add(Atom { marks: atom.marks.then(Marks::of(flags)), ..atom });
             }
@@ -143,7 +147,16 @@ impl Run<'_> {
     pub fn join(&mut self, separator: Value, items: &[Value]) -> Value {
         let items = match *items {
             [list] => self.known_items(list).unwrap_or_else(|| {
-                Items::from_slice(&[self.element(list).or(Value::OPAQUE), Value::OPAQUE])
+                let mut items =
+                    Items::from_slice(&[self.element(list).or(Value::OPAQUE), Value::OPAQUE]);
+                // Whatever was added to a list follows the text that the list began with.
+                if self.is_list(list) {
+                    let first = self.field(list, Key::Index(0));
+                    if self.is_text(first) && !self.any(first, Atom::may_hold_taint) {
+                        items.insert(0, Value::OPAQUE);
+                    }
+                }
+                items
             }),
             _ => Items::from_slice(items),
         };
@@ -264,6 +277,10 @@ impl Run<'_> {
             new.starts_with('\\') && !new.trim_start_matches('\\').starts_with(char::is_alphabetic)
         });
         let kept = self.derive(&[text]);
+        // A chain of replacements is one step, or an escaper would use up every limit on steps.
+        let mut atoms = self.memory.atoms(kept);
+        atoms.0.iter_mut().for_each(|it| it.trace = self.memory.traces.without_repeat(it.trace));
+        let kept = self.memory.make(&atoms);
         let kept = self.memory.rewrite(kept, |atom| {
             let mut flags = atom.marks.flags & !brought_in | marks::STRING;
             // The input's own backslash would undo the one that is added.
@@ -283,7 +300,9 @@ impl Run<'_> {
             replacement
         };
         let added = self.flatten_value(added);
-        let added = self.memory.mark(added, Marks::of(marks::BUILT | marks::STRING));
+        let is_markup = self.shape_after(Shape::default(), text).is_markup;
+        let place = if is_markup { marks::PREFIXED } else { 0 };
+        let added = self.memory.mark(added, Marks::of(marks::BUILT | marks::STRING | place));
         let (added, shape) = (self.stepped(added, StepKind::Built), self.text_atom(text));
         self.memory.join_all([kept, added, shape])
     }
