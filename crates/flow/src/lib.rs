@@ -5,6 +5,7 @@
 //! comes from a table of facts that other functions publish. Functions are redone until neither
 //! changes. This crate knows no syntax and no library, and does no I/O.
 
+mod access;
 mod domain;
 mod facts;
 mod interface;
@@ -17,6 +18,7 @@ mod schedule;
 mod text;
 mod written;
 
+pub use access::RouteTable;
 pub use memo::{Earlier, Reuse};
 pub use outcome::*;
 pub use schedule::{analyse, analyse_again};

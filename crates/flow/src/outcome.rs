@@ -11,6 +11,7 @@ pub struct Outcome {
     pub flaws: Vec<Flaw>,
     /// Functions where the work limit ended the analysis early, sorted.
     pub cut_short: Vec<Site>,
+    pub routes: crate::RouteTable,
 }
 
 /// A span of code and the function that holds it.

@@ -1,7 +1,7 @@
 //! The rules and models that a project adds, each with the place where it is written.
 
 use serde::Deserialize;
-use sluice_flow::model::{ConventionSpec, ModelFile, ModelSpec};
+use sluice_flow::model::{AccessSpec, ConventionSpec, ModelFile, ModelSpec, RouterSpec};
 use sluice_ir::Language;
 use toml::Spanned;
 
@@ -20,6 +20,8 @@ pub struct Extensions {
 pub struct ModelEntries {
     pub model: Vec<Spanned<ModelSpec>>,
     pub convention: Vec<Spanned<ConventionSpec>>,
+    pub access: Vec<Spanned<AccessSpec>>,
+    pub router: Vec<Spanned<RouterSpec>>,
 }
 
 pub(crate) struct Origin {
@@ -45,12 +47,20 @@ impl Extensions {
         };
         for model in entries.model {
             let offset = model.span().start;
-            add(offset, ModelFile { models: vec![model.into_inner()], conventions: Vec::new() });
+            add(offset, ModelFile { models: vec![model.into_inner()], ..ModelFile::default() });
         }
         for convention in entries.convention {
             let offset = convention.span().start;
             let conventions = vec![convention.into_inner()];
-            add(offset, ModelFile { models: Vec::new(), conventions });
+            add(offset, ModelFile { conventions, ..ModelFile::default() });
+        }
+        for access in entries.access {
+            let offset = access.span().start;
+            add(offset, ModelFile { access: vec![access.into_inner()], ..ModelFile::default() });
+        }
+        for router in entries.router {
+            let offset = router.span().start;
+            add(offset, ModelFile { routers: vec![router.into_inner()], ..ModelFile::default() });
         }
     }
 }

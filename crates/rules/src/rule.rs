@@ -120,7 +120,7 @@ impl Rule {
 
     /// What to say of a finding whose surest flow, if it has any, starts at `input`.
     pub fn message(&self, input: Option<InputKind>) -> String {
-        match input {
+        match input.filter(|_| !self.flow.sources.is_empty()) {
             Some(input) => {
                 format!("{}: {} reaches {}", self.info.title, input.noun(), self.reaches)
             }

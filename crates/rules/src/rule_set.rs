@@ -74,6 +74,7 @@ impl RuleSet {
     fn compile(&self, language: Language) -> Result<Models, DefinitionError> {
         let specs = self.specs();
         let mut files: Vec<ModelFile> = Document::embedded(&format!("models/{}/", language.name()))
+            .chain(Document::embedded("models/access.toml"))
             .map(|file| file.parse())
             .collect::<Result<_, _>>()?;
         let built_in_error = |error: ModelError| DefinitionError {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use serde::Deserialize;
 use sluice_finding::{Confidence, FailOn};
-use sluice_flow::model::{ConventionSpec, ModelSpec};
+use sluice_flow::model::{AccessSpec, ConventionSpec, ModelSpec, RouterSpec};
 use sluice_ir::Language;
 use sluice_rules::{
     DefinitionError, Document, Extensions, ModelEntries, Rule, RuleDefinition, RuleSet,
@@ -82,6 +82,8 @@ struct ConfigFile {
 struct LanguageTable {
     model: Vec<Spanned<ModelSpec>>,
     convention: Vec<Spanned<ConventionSpec>>,
+    access: Vec<Spanned<AccessSpec>>,
+    router: Vec<Spanned<RouterSpec>>,
     model_files: Vec<Spanned<PathBuf>>,
 }
 
@@ -155,8 +157,12 @@ impl Config {
             (Language::Rust, file.rust),
             (Language::C, file.c),
         ] {
-            let LanguageTable { model, convention, model_files } = table;
-            extensions.add_models(document, language, ModelEntries { model, convention });
+            let LanguageTable { model, convention, access, router, model_files } = table;
+            extensions.add_models(
+                document,
+                language,
+                ModelEntries { model, convention, access, router },
+            );
             for name in &model_files {
                 let model_file = named(name)?;
                 definitions = Key::of(&(definitions, model_file.text()));

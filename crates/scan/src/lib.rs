@@ -27,6 +27,7 @@ mod unit;
 mod walk;
 
 use std::num::NonZeroUsize;
+use std::sync::Arc;
 
 use rayon::prelude::*;
 use sluice_finding::{Confidence, ScanResult};
@@ -63,6 +64,8 @@ pub struct Scan {
     /// Every secret that the scan met, reported or not. `result` is masked with it already.
     pub mask: Mask,
     units: Vec<Unit>,
+    /// Those of the last language, which in a review is the only one.
+    routes: Arc<sluice_flow::RouteTable>,
 }
 
 /// The threads that scans run on.
@@ -159,6 +162,7 @@ fn scan(
         progress(Progress::Analysing(language));
         let unit = Unit::link(language, own, &inventory, target, &mut result.notes);
         let mut outcome = unit.analyse(language, config, options, target, shelf)?;
+        outcome.routes.add_lost_checks(&target.earlier_routes, &mut outcome.flaws);
         secrets.add_literals(&unit, &mut outcome, config);
         units.push(unit);
         outcomes.push(outcome);
@@ -181,7 +185,8 @@ fn scan(
     result.notes.dedup();
     // Each file's findings are in order already.
     result.findings.sort_by(|left, right| left.location.path.cmp(&right.location.path));
-    Ok(Scan { result, mask: secrets.mask, units })
+    let routes = Arc::new(outcomes.pop().unwrap_or_default().routes);
+    Ok(Scan { result, mask: secrets.mask, units, routes })
 }
 
 /// Searches a source file for secrets while its text is at hand.

@@ -29,6 +29,8 @@ pub struct Target {
     /// Where `sluice.toml` and `.sluiceignore` are read from: a change does not set its own terms.
     pub(crate) settings: Snapshot,
     pub(crate) scope: Scope,
+    /// In a review, what the routes checked before the change.
+    pub(crate) earlier_routes: Arc<sluice_flow::RouteTable>,
     /// The root of the checkout that this is a temporary copy of.
     pub(crate) origin: Option<PathBuf>,
 }
@@ -59,6 +61,7 @@ impl Target {
             settings: snapshot.clone(),
             snapshot,
             scope: Scope::Everything,
+            earlier_routes: Arc::default(),
             origin: None,
             root: root.into(),
             base: repository.unwrap_or(&working_directory).into(),
@@ -112,6 +115,7 @@ impl Target {
             snapshot: Snapshot::Listed(files.clone()),
             settings: Snapshot::Listed(settings.clone()),
             scope: Scope::Everything,
+            earlier_routes: Arc::default(),
             origin: None,
         }
     }

@@ -5,6 +5,7 @@ mod formats;
 mod hook;
 mod pre_commit;
 mod properties;
+mod routes;
 mod states;
 
 use std::path::Path;

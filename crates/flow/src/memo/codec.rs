@@ -121,12 +121,17 @@ pub mod namespace {
 impl Outcome {
     pub fn to_bytes(&self) -> Vec<u8> {
         KEYS.set(None);
-        postcard::to_allocvec(&(&self.flaws, &self.cut_short)).expect("every list knows its length")
+        postcard::to_allocvec(&(&self.flaws, &self.cut_short, &self.routes))
+            .expect("every list knows its length")
     }
 
     pub fn from_bytes(bytes: &[u8]) -> Option<Self> {
         KEYS.set(None);
-        postcard::from_bytes(bytes).ok().map(|(flaws, cut_short)| Self { flaws, cut_short })
+        postcard::from_bytes(bytes).ok().map(|(flaws, cut_short, routes)| Self {
+            flaws,
+            cut_short,
+            routes,
+        })
     }
 }
 

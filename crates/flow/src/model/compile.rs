@@ -8,6 +8,7 @@ use super::{
     Handler, HandlerId, HandlerSpec, LazyPattern, Literal, Matching, ModelFile, ModelSpec, Models,
     Place, Predicate, Returns, Rule, RuleId, RuleSpec, SourceKind,
 };
+use crate::access::model::Vocabulary;
 use crate::domain::marks::{self, Marks};
 
 #[derive(Debug, thiserror::Error)]
@@ -49,6 +50,7 @@ impl Models {
         for convention in files.iter().flat_map(|file| &file.conventions) {
             compiler.add_convention(convention).map_err(about("a convention"))?;
         }
+        compiler.models.access = Vocabulary::new(rules, files).map_err(about("a router"))?;
         compiler.models.names.link_inherited();
         for model in checks {
             compiler.add_to_inherited(model).map_err(|problem| about_model(model, problem))?;
@@ -70,6 +72,7 @@ impl Models {
         in_conditions
             .chain(in_conventions)
             .chain(in_rules)
+            .chain(self.access.patterns())
             .chain(self.handlers.iter().flat_map(|handler| &handler.numbers))
             .try_for_each(|pattern| match pattern.compiled() {
                 Ok(_) => Ok(()),

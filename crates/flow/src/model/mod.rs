@@ -38,6 +38,7 @@ pub struct Models {
     pub(crate) handlers: Vec<Handler>,
     pub(crate) conventions: Vec<Convention>,
     pub(crate) rules: Vec<Rule>,
+    pub(crate) access: crate::access::model::Vocabulary,
     /// The names that keep the fields set on them.
     keepers: Vec<Node>,
     /// The marks of a number: safe for every rule that is about what text contains.

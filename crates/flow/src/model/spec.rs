@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+pub use crate::access::model::{AccessSpec, RouterSpec};
 use crate::text::command::Program;
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -11,6 +12,9 @@ pub struct ModelFile {
     pub models: Vec<ModelSpec>,
     #[serde(rename = "convention")]
     pub conventions: Vec<ConventionSpec>,
+    pub access: Vec<AccessSpec>,
+    #[serde(rename = "router")]
+    pub routers: Vec<RouterSpec>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]

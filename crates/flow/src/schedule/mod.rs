@@ -354,7 +354,9 @@ impl<'a> Scheduler<'a> {
         let callers: Vec<&[Func]> = self.tasks.iter().map(|task| &task.callers[..]).collect();
         let from_callers = crate::interface::found(&self.world, &callers, found.clone());
         let found = found.chain(&from_callers);
-        Outcome { flaws: flaws::gather(link, found), cut_short }
+        let mut flaws = flaws::gather(link, found);
+        let routes = crate::access::check(link, self.world.models, &mut flaws);
+        Outcome { flaws, cut_short, routes }
     }
 }
 

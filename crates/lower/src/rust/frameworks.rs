@@ -109,6 +109,18 @@ impl Route {
 }
 
 impl Lowerer<'_> {
+    /// `#[post("/path")]`, as a decorator that is given the path.
+    pub fn declare_route(&mut self, item: &Item<'_>, target: Operand) -> Option<()> {
+        let route = *item.attributes.iter().find(|&&it| METHODS.contains(&attribute_name(it)))?;
+        let path = route.get(Role::Arguments)?.text().split(['"', '?']).nth(1)?;
+        let (span, name) = (route.span(), Name::from(attribute_name(route)));
+        let receiver = self.library("RouteAttribute", span);
+        let decorator =
+            self.builder.call(Callee::Method { receiver, name }, &[Operand::text(path)], span);
+        self.builder.emit(Op::Decorate { decorator, target }, span);
+        Some(())
+    }
+
     /// A parameter's value, with its type and whatever input a framework puts in it.
     pub fn supplied(
         &mut self,

@@ -86,7 +86,12 @@ impl Lowerer<'_> {
         }
         function.is_private = node.find(Kind::Visibility).is_none_or(|it| it.text() != "pub");
         (function.is_async, function.is_abstract) = (is_async, node.get(Role::Body).is_none());
-        if has_receiver { Operand::Unknown } else { self.builder.emit(Op::Function(id), span) }
+        if has_receiver {
+            return Operand::Unknown;
+        }
+        let value = self.builder.emit(Op::Function(id), span);
+        self.declare_route(item, value);
+        value
     }
 
     /// A closure, or an `async` block as a closure without parameters.

@@ -16,7 +16,7 @@ use super::plan::Plan;
 use super::ties::{Reach, Ties};
 use super::{Change, Outside, ReviewError, Side, compare, history, summary};
 use crate::scope::Scope;
-use crate::{Config, Mask, Progress, Scan, Scanner};
+use crate::{Config, Mask, Progress, Scan, Scanner, Target};
 
 /// How many commits are searched between two reports of the results so far.
 const COMMITS_IN_A_STEP: usize = 64;
@@ -159,6 +159,18 @@ impl Review {
             language.is_some() && self.config.cache.is_warm(self.change.head.repository.root());
         let (base, head) = if is_warm { rayon::join(base, head) } else { (base(), head()) };
         let mut scans = [base?, head?];
+        let routes = scans[Side::Base as usize].routes.clone();
+        let scan_since_base = |target| {
+            crate::scan(
+                &Target { earlier_routes: routes.clone(), ..target },
+                &self.config,
+                progress,
+            )
+        };
+        // This is rare, and a second scan is mostly replayed.
+        if scans[Side::Head as usize].routes.has_lost_checks(&routes) {
+            scans[Side::Head as usize] = scan_since_base(diff.target(Side::Head, scope(diff)))?;
+        }
         let [base, head] = scans.each_ref().map(|scan| &scan.result);
         let leftovers = compare::leftovers(&self.diff, &base.findings, &head.findings);
 
@@ -173,8 +185,7 @@ impl Review {
             }
             // The same files are searched there, or a secret that came from it would not be seen.
             let diff = Diff::new(&self.change, [merged, &self.change.head])?;
-            let other =
-                crate::scan(&diff.target(Side::Base, scope(&self.diff)), &self.config, progress)?;
+            let other = scan_since_base(diff.target(Side::Base, scope(&self.diff)))?;
             let [_, unknown] = compare::leftovers(&diff, &other.result.findings, &head.findings);
             self.inherited.extend(new.extract_if(|id| !unknown.contains(id)));
             free_later(other);
