@@ -108,6 +108,35 @@ fn a_site_is_followed_through_the_fix() {
 }
 
 #[test]
+fn a_finding_of_the_family_is_caught_within_ten_lines_by_its_place_or_its_trace() {
+    let project = Project::new().with_mirror();
+    let code: String = (1..=60).map(|line| format!("line {line}\n")).collect();
+    let vulnerable = project.commit("mirror/o/n", &[("a.js", &code), ("b.js", "sink\n")]);
+    let fixed = project.commit("mirror/o/n", &[("a.js", &format!("guard\n{code}"))]);
+    let label = json!({
+        "id": "CVE-1", "repo": "o/n", "language": "javascript", "cwes": ["CWE-78"],
+        "vulnerable": vulnerable, "fixed": fixed, "sites": [{ "file": "a.js", "start_line": 30, "end_line": 30 }],
+    });
+    project.write("labels.jsonl", label.to_string());
+    project.eval("prepare -b real --labels labels.jsonl");
+    let at = |cwe, line| finding(cwe, "a.js", (line, line));
+    let mut traced = finding("CWE-94", "b.js", (1, 1));
+    let step = json!({ "location": at("CWE-94", 25)["locations"][0] });
+    traced["codeFlows"] = json!([{ "threadFlows": [{ "locations": [step] }] }]);
+    let outcomes =
+        [(at("CWE-94", 41), "0"), (at("CWE-22", 30), "0"), (at("CWE-94", 40), "1"), (traced, "1")];
+    for (found, caught) in outcomes {
+        project.report("real__CVE-1", &[found]);
+        let figures = ["caught_nearby", "detected"].map(|id| metric(&project.score(), id));
+        assert_eq!(figures, [format!("{caught}.0000"), "0.0000".into()]);
+    }
+    for (line, cleared) in [(41, "0.0000"), (20, "1.0000")] {
+        project.report("real__CVE-1.fixed", &[at("CWE-94", line)]);
+        assert_eq!(metric(&project.score(), "nearby_cleared"), cleared, "line {line}");
+    }
+}
+
+#[test]
 fn openssf_wants_the_exact_line_of_any_cwe_and_then_fewer_alerts_of_that_rule() {
     let entry = json!({
         "CVE": "CVE-2", "repository": "https://github.com/o/n.git", "CWEs": ["CWE-79"], "postPatch": { "commit": "b" },

@@ -50,7 +50,12 @@ impl Benchmark for Real {
     }
 
     fn rules(&self) -> Rules {
-        Rules { unit: Unit::Task, rest_is_unlabelled: true, ..Rules::default() }
+        Rules {
+            unit: Unit::Task,
+            rest_is_unlabelled: true,
+            counts_nearby: true,
+            ..Rules::default()
+        }
     }
 
     fn details(&self, cases: &[Case]) -> Details {
@@ -67,7 +72,15 @@ impl Benchmark for Real {
             by("Language", |task| &task.language),
             by("Label source", |task| task.meta_text("label_source")),
         ];
-        Details { tables, ..Details::of(before_and_after(cases)) }
+        let nearby: Vec<_> = scored(cases).filter_map(|case| case.matched.nearby).collect();
+        let caught = Proportion::of(nearby.iter().map(|it| it.is_caught));
+        let cleared = Proportion::of(nearby.iter().filter_map(|it| it.is_cleared));
+        let mut metrics = before_and_after(cases);
+        metrics.extend([
+            Metric::new("caught_nearby", "Caught by family, within ten lines", caught),
+            Metric::new("nearby_cleared", "Of those caught, gone after the fix", cleared),
+        ]);
+        Details { tables, ..Details::of(metrics) }
     }
 }
 

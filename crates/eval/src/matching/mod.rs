@@ -2,6 +2,7 @@
 
 mod after_fix;
 mod classify;
+mod nearby;
 mod paths;
 mod pull_request;
 mod record;
@@ -14,12 +15,13 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 pub use self::classify::classify;
+pub use self::nearby::Nearby;
 pub(crate) use self::paths::{ends_with_segments, is_outside_the_product};
 pub use self::record::{Class, Counts, Finding, Matched, PullRequest, Status};
 pub(crate) use self::results::finished_log;
 use self::results::{Results, Scan};
 use crate::task::{Side, Task};
-use crate::{Error, Harness, Result, StepReport, files};
+use crate::{Error, Harness, Result, StepReport, benchmarks, files};
 
 /// Where benchmarks differ in how they judge a finding.
 #[derive(Clone, Copy, Debug)]
@@ -32,6 +34,8 @@ pub struct Rules {
     /// Code outside the labels is not known to be safe, so a finding there is no false positive.
     pub rest_is_unlabelled: bool,
     pub fix: FixRule,
+    /// It is also judged by the looser measure of [`Nearby`].
+    pub counts_nearby: bool,
 }
 
 impl Default for Rules {
@@ -43,6 +47,7 @@ impl Default for Rules {
             first_line_only: false,
             rest_is_unlabelled: false,
             fix: FixRule::GoneFromSites,
+            counts_nearby: false,
         }
     }
 }
@@ -167,8 +172,14 @@ fn match_task(task: &Task, tool: &str, results: &Results) -> Result<(Matched, Ve
         Side::Vulnerable => vulnerable.as_ref().ok().map(|scan| scan.findings.clone()),
         _ => task.tree(side).and_then(|_| scan(side).ok()).map(|scan| scan.findings),
     };
-    if let Some(after) = findings(Side::Fixed).filter(|_| !matched.tp.is_empty()) {
-        matched.fix_recognised = after_fix::is_recognised(task, &matched, &after);
+    let fixed = findings(Side::Fixed);
+    if let Some(after) = fixed.as_ref().filter(|_| !matched.tp.is_empty()) {
+        matched.fix_recognised = after_fix::is_recognised(task, &matched, after);
+    }
+    if let Some(before) =
+        findings(Side::Vulnerable).filter(|_| benchmarks::rules(task).counts_nearby)
+    {
+        matched.nearby = Some(nearby::judge(task, &before, fixed.as_deref())?);
     }
     let introduced = findings(Side::Review)
         .or_else(|| Some(pull_request::introduced(&findings(Side::Base)?, findings(task.head())?)));

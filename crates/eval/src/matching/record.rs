@@ -5,7 +5,7 @@ use std::iter::Sum;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::targets;
+use super::{Nearby, targets};
 use crate::Result;
 use crate::files::Version;
 use crate::statistics::Proportion;
@@ -42,6 +42,7 @@ pub struct Matched {
     pub counts: Counts,
     /// Absent unless the flaw was found and the fixed tree has a result.
     pub fix_recognised: Option<bool>,
+    pub nearby: Option<Nearby>,
     pub pr: Option<PullRequest>,
     /// The name and version in the SARIF.
     pub scanner: String,
@@ -117,6 +118,9 @@ pub struct Finding {
     pub end_line: Option<u32>,
     pub message: String,
     pub class: Class,
+    /// The file and lines of each step of its traces.
+    #[serde(skip)]
+    pub trace: Vec<(String, (u32, u32))>,
 }
 
 impl Finding {

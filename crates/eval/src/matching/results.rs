@@ -14,7 +14,7 @@ use crate::package::contents;
 use crate::runner::RunRecord;
 use crate::task::{Side, Task, grouped};
 use crate::weakness::Cwe;
-use crate::{Error, Result, StepReport, files};
+use crate::{Error, Result, StepReport, benchmarks, files};
 
 #[derive(Clone, Default)]
 pub struct Scan {
@@ -190,12 +190,17 @@ impl<'a> Results<'a> {
         root: &Path,
     ) -> Scan {
         let finding = |result: &Reported| {
-            let Reported { rule_id, cwes, place, message, .. } = result;
+            let Reported { rule_id, cwes, place, message, flows, .. } = result;
             let cwes = self.cwes_by_rule.get(rule_id).filter(|_| cwes.is_empty()).unwrap_or(cwes);
             let file = paths::in_tree(&place.path, task, root);
             let lines = place.start_line.zip(place.end_line);
+            let steps = flows.iter().flatten().filter(|_| benchmarks::rules(task).counts_nearby);
+            let trace = steps.filter_map(|step| {
+                Some((paths::in_tree(&step.path, task, root), step.start_line.zip(step.end_line)?))
+            });
             Finding {
                 message: message.clone(),
+                trace: trace.collect(),
                 ..Finding::new(rule_id, cwes.clone(), &file, lines)
             }
         };
