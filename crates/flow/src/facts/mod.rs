@@ -12,7 +12,7 @@ use table::Table;
 
 use crate::domain::location::Key;
 use crate::domain::long_digest;
-use crate::domain::marks::Marks;
+use crate::domain::marks::{self, Marks};
 use crate::domain::trace::Trace;
 use crate::domain::value::{Allocation, Kind};
 use crate::link::{Cell, Func};
@@ -104,10 +104,10 @@ impl Fact {
     }
 
     fn is_alternative(&self) -> bool {
-        matches!(
-            self.kind,
-            Kind::Instance(_) | Kind::Shared(_) | Kind::Function(_) | Kind::Namespace(_)
-        )
+        match self.kind {
+            Kind::Function(_) => !self.marks.has(marks::STATIC),
+            kind => matches!(kind, Kind::Instance(_) | Kind::Shared(_) | Kind::Namespace(_)),
+        }
     }
 }
 

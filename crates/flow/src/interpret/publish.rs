@@ -321,6 +321,15 @@ impl Run<'_> {
             // A declaration fixes a size. A pointer that is once aimed at a buffer does not.
             Kind::Library(Node::BUFFER) if !self.is_top_level() && nesting > 0 => None,
             Kind::Library(Node::BUFFER) if !self.is_top_level() && detail > Detail::Names => None,
+            // A typed field that holds named functions is a table, any of which may be called.
+            Kind::Function(func)
+                if self.module.semantics.static_types
+                    && !self.models.has_buffers
+                    && self.link.function(func).kind == FunctionKind::Plain
+                    && !self.link.is_closure(func) =>
+            {
+                Some(portable(atom.flagged(marks::STATIC)))
+            }
             Kind::Function(_)
             | Kind::Instance(_)
             | Kind::Namespace(_)

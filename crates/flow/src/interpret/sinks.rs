@@ -99,10 +99,6 @@ impl Run<'_> {
                 continue;
             }
             let builder = self.built_by_other_script(&atom, sink.site);
-            // Stored text counts only where its way to the sink is short and sure.
-            if builder.is_some() && atom.is_source(SourceKind::Stored) {
-                atom = atom.doubted(Doubt::Marked);
-            }
             if onward.through_call {
                 atom.trace = self.step(atom.trace, StepKind::Passed);
                 atom.trace = self.memory.traces.extend(atom.trace, onward.trace, None);
@@ -207,7 +203,12 @@ impl Run<'_> {
         script.iter().for_each(|&item| self.gather(item, taint));
     }
 
-    pub fn report(&mut self, sink: Sink, origin: Origin, atom: Atom) {
+    pub fn report(&mut self, sink: Sink, origin: Origin, mut atom: Atom) {
+        let wanted = &self.models.rule(sink.rule).stored_when;
+        let counts = wanted.is_empty() || wanted.iter().any(|&flags| atom.marks.has(flags));
+        if origin.kind == SourceKind::Stored && !counts {
+            atom = atom.doubted(Doubt::Marked);
+        }
         if !self.follows(&atom) {
             return;
         }

@@ -104,6 +104,7 @@ impl<'a> Compiler<'a> {
             library_except: rule.library_except.as_ref().map(LazyPattern::new),
             library_steps: rule.library_steps,
             library_markup: rule.library_markup,
+            stored_when: choices(&rule.stored_when)?,
             safe,
             sink_names: rule.sink_names.as_ref().map(LazyPattern::new),
             compared_names: rule.compared_names.as_ref().map(LazyPattern::new),

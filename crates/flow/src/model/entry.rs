@@ -164,6 +164,7 @@ pub struct Rule {
     pub library_except: Option<LazyPattern>,
     pub library_steps: Option<u32>,
     pub library_markup: bool,
+    pub stored_when: Vec<u64>,
     /// The bits that safe text has: the rule's own, or one for each reserved name.
     pub safe: u64,
     pub sink_names: Option<LazyPattern>,

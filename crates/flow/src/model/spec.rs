@@ -379,6 +379,8 @@ pub struct RuleSpec {
     pub library_steps: Option<u32>,
     /// Markup that a library builds and returns is a sink too.
     pub library_markup: bool,
+    /// If there are any of these lists, stored input needs every mark of one to count without an audit.
+    pub stored_when: Vec<String>,
     /// Only these names break the rule, so text that differs from each is safe. `a|b` is either.
     pub reserved_names: Vec<String>,
     /// Storing a value under a name that this pattern finds, or returning it from a function

@@ -4,6 +4,7 @@ use sluice_ir::{BinaryOp, Entry, FunctionId, Name, Op, Operand, Span};
 
 use super::Lowerer;
 use super::grammar::{Kind, Role};
+use super::literals::{is_identifier, plain_text};
 use super::output::Context;
 use super::syntax::Node;
 use super::variables::Binding;
@@ -88,7 +89,20 @@ impl<'t> Lowerer<'t> {
         let result = self.expression(node);
         if matches!(node.kind(), Kind::Call | Kind::MethodCall | Kind::StaticCall) {
             self.builder.discard(result);
+            self.note_checked_key(node);
         }
+    }
+
+    /// A procedure that is given a request's array and the name of one entry is there to refuse a
+    /// bad value, though how is seldom plain enough to follow.
+    fn note_checked_key(&mut self, call: Node<'t>) -> Option<()> {
+        let is_request = |name: &&str| matches!(*name, "_GET" | "_POST" | "_REQUEST" | "_COOKIE");
+        let array = call.arguments().take(2).filter_map(Node::variable).find(is_request)?;
+        let key = call.arguments().take(2).find_map(plain_text).filter(|key| is_identifier(key))?;
+        let array = self.read_variable(array, call.span());
+        let value = self.builder.field(array, Name::from(&key), call.span());
+        self.effect_of("php:checked", &[value], call.span());
+        Some(())
     }
 
     fn body(&mut self, node: Node<'t>) {
@@ -243,12 +257,14 @@ impl<'t> Lowerer<'t> {
         let rewrite = self.rewritten_element(node, array, key, value);
         let rewritten = self.builder.temporary();
         let body = |this: &mut Self, element| {
+            this.scope.is_binding_element = true;
             if let Some(key) = key {
                 let keys = this.builder.emit(Op::Keys(iterable), span);
                 let any = this.builder.emit(Op::Element(keys), span);
                 this.assign(key, any, span);
             }
             this.assign(value, element, span);
+            this.scope.is_binding_element = false;
             match rewrite {
                 Some(Rewrite::By(source)) => {
                     let element = this.expression(source);

@@ -37,6 +37,8 @@ pub struct Scope<'t> {
     pub breakables: Vec<bool>,
     /// How many conditions and loops enclose the code.
     pub branches: u32,
+    /// A loop's own variables are being set, which no function means when it names a global.
+    pub is_binding_element: bool,
     /// Each `goto` label, and whether it has been placed.
     pub labels: FxHashMap<&'t str, (Label, bool)>,
 }
@@ -155,7 +157,8 @@ impl<'t> Lowerer<'t> {
         let binding = self.binding(name);
         self.write_binding(binding, value, span);
         self.note_unshared(name);
-        if self.has_global_variables() && matches!(binding, Binding::Variable(_)) {
+        let is_global = self.has_global_variables() && !self.scope.is_binding_element;
+        if is_global && matches!(binding, Binding::Variable(_)) {
             self.write_binding(Binding::Global(name), value, span);
         }
     }
