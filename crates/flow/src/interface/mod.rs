@@ -10,7 +10,7 @@ use sluice_ir::{FunctionId, Name};
 use self::way::{Way, path};
 use crate::domain::location::{Key, Root};
 use crate::domain::marks;
-use crate::domain::summary::{Sink, Summary};
+use crate::domain::summary::{Sink, Summary, parameter_bit};
 use crate::domain::value::{Atom, Kind};
 use crate::facts::{RECEIVER, Subject};
 use crate::interpret::{Found, World};
@@ -40,7 +40,7 @@ pub fn found<'a>(
     let is_called: Vec<bool> = functions().map(is_called).collect();
     let offered = offered::offered(world, &is_called);
     let entries = functions().filter_map(|func| {
-        let is_offered = offered[func.index()];
+        let is_offered = offered[func.index()] && !is_main(world, func);
         let is_audited = world.options.audit && world.has_sinks(func);
         let is_open = is_offered || (is_audited && offered::is_nameable(world, func));
         // What the program calls is no test, whatever its file's name.
@@ -59,6 +59,11 @@ pub fn found<'a>(
         flaws.note_fields(func, summary);
     }
     for &(func, summary, is_offered) in &entries {
+        let mut parameters: FxHashMap<Site, u64> = FxHashMap::default();
+        for effect in &summary.sinks {
+            let bit = Way::new(func, summary, &effect.atom).map(|way| parameter_bit(way.parameter));
+            *parameters.entry(effect.sink.site).or_default() |= bit.unwrap_or(0);
+        }
         for effect in &summary.sinks {
             let sink = effect.sink;
             // An audit doubts that the calls in view are the only ones, and names each sink once.
@@ -68,7 +73,10 @@ pub fn found<'a>(
                 continue;
             }
             let ways = match Way::new(func, summary, &effect.atom) {
-                Some(way) => vec![way],
+                Some(mut way) => {
+                    way.has_company = parameters[&sink.site].count_ones() > 1;
+                    vec![way]
+                }
                 None if is_offered => flaws.ways_through_fields(func, summary, &effect.atom),
                 None => continue,
             };
@@ -96,8 +104,12 @@ fn roles<'a>(world: &'a World<'_>, func: Func) -> impl Iterator<Item = Option<So
 fn is_outside(world: &World<'_>, caller: Func) -> bool {
     world.link.is_test(caller)
         || roles(world, caller).any(|input| input == Some(SourceKind::Local))
-        || (world.link.function(caller).name == "main"
-            && world.link.function(caller).parent == Some(FunctionId::TOP_LEVEL))
+        || is_main(world, caller)
+}
+
+fn is_main(world: &World<'_>, func: Func) -> bool {
+    let function = world.link.function(func);
+    function.name == "main" && function.parent == Some(FunctionId::TOP_LEVEL)
 }
 
 impl World<'_> {

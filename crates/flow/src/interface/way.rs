@@ -22,19 +22,23 @@ const UNKNOWN_CALL_COST: u32 = 3;
 const DEEPER_FIELD_COST: u32 = 6;
 const OBJECT_COST: u32 = 10;
 /// What an object is set up with is mostly its user's own settings.
-const KEPT_COST: u32 = 5;
+const KEPT_COST: u32 = 6;
+/// A caller who gives the other parts too has more likely chosen the whole.
+const COMPANY_COST: u32 = 2;
 
 type Keys = SmallVec<[Key; 4]>;
 
 #[derive(Clone)]
 pub struct Way<'a> {
     func: Func,
-    parameter: u32,
+    pub parameter: u32,
     keys: Keys,
     pub marks: Marks,
     traces: SmallVec<[&'a Trace; 2]>,
     /// It rests in a field between two calls.
     is_kept: bool,
+    /// Another parameter reaches the same sink.
+    pub has_company: bool,
     /// The step that it ends before, if not the last.
     end: Option<usize>,
 }
@@ -51,6 +55,7 @@ impl<'a> Way<'a> {
             marks,
             traces,
             is_kept: false,
+            has_company: false,
             end: None,
         })
     }
@@ -88,17 +93,21 @@ impl<'a> Way<'a> {
 
     fn cost(&self, world: &World<'_>) -> u32 {
         let fields = self.fields().count() as u32;
+        // A row of replacements is one attempt to clean the text.
+        let mut steps: Vec<StepKind> = self.steps().map(|step| step.kind).collect();
+        steps.dedup_by(|one, other| (*one, *other) == (StepKind::Derived, StepKind::Derived));
         let is_object = world
             .kinds(Subject::Parameter(self.func, self.parameter))
             .any(|kind| matches!(kind, Kind::Instance(_) | Kind::Function(_)));
         // Such a field describes a function or a class.
         let is_reflection = self.fields().any(|name| name.starts_with("__"));
-        self.traces.iter().map(|trace| trace.length).sum::<u32>()
+        steps.len() as u32
             + self.marks.doubt() * DOUBT_COST
             + u32::from(self.marks.has(marks::FOREIGN)) * UNKNOWN_CALL_COST
             + fields.min(1)
             + fields.saturating_sub(1) * DEEPER_FIELD_COST
             + (u32::from(is_object) + 2 * u32::from(is_reflection)) * OBJECT_COST
+            + u32::from(self.has_company) * COMPANY_COST
             + u32::from(self.is_kept) * KEPT_COST
     }
 

@@ -67,7 +67,6 @@ impl Run<'_> {
         // A test that is branched on at once is gone by the next pass of a loop.
         let instruction = self.function.instructions.get(self.at.index());
         if let Some(&index) = self.test_keys.get(&key)
-            && self.models.has_buffers
             && instruction.is_some_and(|instruction| instruction.is_unawaited)
         {
             self.tests[index as usize] = test.clone();

@@ -243,6 +243,9 @@ impl Run<'_> {
                 };
                 self.publish(Subject::Cell(cell), fact.unwrap_or(Fact::new(Kind::Opaque)));
             }
+            if detail == Detail::Everything {
+                self.publish_tables(value);
+            }
         }
         for store in std::mem::take(&mut self.outbox.stores) {
             let last = store
@@ -256,6 +259,23 @@ impl Run<'_> {
                 store.detail,
                 0,
             );
+        }
+    }
+
+    /// Top-level code fills a global object's tables, as with a router's, and its methods read them.
+    fn publish_tables(&mut self, global: Value) {
+        let class = self.memory.get(global).iter().find_map(|atom| match atom.kind {
+            Kind::Instance(class) => Some(class),
+            _ => None,
+        });
+        let Some((class, object)) = class.zip(self.sole_object(global)) else { return };
+        for (key, field) in self.written_fields(object) {
+            let table = self.sole_object(field).filter(|&table| self.is_collection_at(table));
+            let entries = table.map(|table| self.written_fields(table)).unwrap_or_default();
+            let is_used = |atom: &Atom| matches!(atom.kind, Kind::Function(_) | Kind::Object(_));
+            if entries.iter().any(|&(_, entry)| self.any(entry, is_used)) {
+                self.publish_field(Owner::Instance(class), key, field, Detail::Names, 0);
+            }
         }
     }
 

@@ -53,7 +53,10 @@ pub fn interface(language: Language, project: &Project<'_>, links: &Links) -> In
 
 /// Below a root of sources, a directory's name is only that of a package.
 fn is_shipped(path: &str) -> bool {
-    !parent(path).split('/').take_while(|&name| name != "src").any(|name| UNSHIPPED.contains(&name))
+    !parent(path)
+        .split('/')
+        .take_while(|&name| name != "src")
+        .any(|name| UNSHIPPED.contains(&name) || name.starts_with('.'))
 }
 
 fn file_name(path: &str) -> &str {

@@ -14,6 +14,7 @@ use crate::Project;
 const FIELDS: [&str; 7] = ["exports", "source", "module", "jsnext:main", "main", "browser", "bin"];
 /// Where the source of a bundle usually starts.
 const USUAL_ENTRIES: [&str; 5] = ["index", "src/index", "lib/index", "src/main", "source/index"];
+const BUNDLE_DIRECTORIES: [&str; 3] = ["dist/", "build/", "umd/"];
 const MERGERS: [&str; 4] = ["assign", "extend", "merge", "__exportStar"];
 
 pub fn interface(project: &Project<'_>, links: &Links) -> Interface {
@@ -52,17 +53,24 @@ fn entries(
     FIELDS.iter().for_each(|field| leaves(&manifest[field], &mut targets));
     let mut found: Vec<NamespaceId> = targets.iter().filter_map(|target| find(target)).collect();
     let names_main = !manifest["main"].is_null() || !manifest["exports"].is_null();
+    let is_bundle = |module: &NamespaceId| {
+        let path = project.paths[module.index()].strip_prefix(package).unwrap_or_default();
+        let path = path.trim_start_matches('/');
+        BUNDLE_DIRECTORIES.iter().any(|directory| path.starts_with(directory))
+    };
     if !names_main {
         found.extend(find("index"));
-    } else if found.is_empty() {
+    } else if found.iter().all(is_bundle) {
         // A bundle is named after its package, or has its format in its name.
         let files =
             targets.iter().filter_map(|target| target.rsplit('/').next()?.split('.').next());
         let own = files.chain(manifest["name"].as_str().and_then(|name| name.rsplit('/').next()));
         let own = own.flat_map(|stem| [format!("src/{stem}"), format!("lib/{stem}"), stem.into()]);
-        found.extend(
-            USUAL_ENTRIES.map(String::from).into_iter().chain(own).find_map(|it| find(&it)),
-        );
+        let mut names = USUAL_ENTRIES.map(String::from).into_iter().chain(own);
+        // The source is the place to fix, so it stands for a bundle that is committed beside it.
+        if let Some(source) = names.find_map(|it| find(&it).filter(|it| !is_bundle(it))) {
+            found = vec![source];
+        }
     }
     // Without `exports` any shipped file can be imported, and one that is listed alone is meant to be.
     let mut shipped = Vec::new();
@@ -95,8 +103,8 @@ fn matching(project: &Project<'_>, package: &str, start: &str) -> Vec<NamespaceI
     children(directory).or_else(|| children(&source)).unwrap_or_default()
 }
 
-/// The modules whose exports top-level code copies into another object, as in
-/// `{ ...require("./a") }` and `Object.assign(exports, a)`.
+/// The modules whose exports are handed on without being named, as in `{ ...require("./a") }`,
+/// `Object.assign(exports, a)` and `a[platform](...)`.
 fn merged_imports(module: &Module) -> Vec<ImportId> {
     let code = &module.functions[0].instructions;
     let op = |operand| match operand {
@@ -129,6 +137,16 @@ fn merged_imports(module: &Module) -> Vec<ImportId> {
             }
             _ => {}
         }
+    }
+    for code in module.functions.iter().map(|function| &function.instructions) {
+        merged.extend(code.iter().filter_map(|instruction| match instruction.op {
+            Op::Field { object: Operand::Result(object), key: Operand::Result(_) }
+                if let Op::Read(variable) = code[object.index()].op =>
+            {
+                held.get(&variable).copied()
+            }
+            _ => None,
+        }));
     }
     merged
 }

@@ -14,7 +14,11 @@ impl<'a> Lowerer<'a> {
         if let Some(value) = self.reflective_call(node).or_else(|| self.import_module(node)) {
             return value;
         }
+        if let Some(address) = self.assembled_address(node) {
+            return address;
+        }
         self.register_argument(node);
+        self.note_reflection(&node.func);
         let callee = match &*node.func {
             Expr::Attribute(method) => {
                 let receiver = self.expression(&method.value);
@@ -62,6 +66,18 @@ impl<'a> Lowerer<'a> {
             let import = self.builder.import(module);
             self.emit(Op::Import { import, default: false }, node)
         })
+    }
+
+    /// `urlunsplit(parts)`, in which only the first three parts can choose the host.
+    fn assembled_address(&mut self, node: &'a ast::ExprCall) -> Option<Operand> {
+        let ([parts], "urlunsplit" | "urlunparse") = (&*node.arguments.args, last_name(&node.func))
+        else {
+            return None;
+        };
+        let object = self.expression(parts);
+        let [scheme, host, path] =
+            [0, 1, 2].map(|at| self.emit(Op::Field { object, key: Operand::integer(at) }, node));
+        Some(self.emit(Op::Concat([scheme, host, path, Operand::text("?"), object].into()), node))
     }
 
     /// The variables of the current function, by name.

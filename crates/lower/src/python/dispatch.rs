@@ -8,6 +8,9 @@ use crate::control::Lowering;
 
 /// A class with more methods of one prefix is a visitor, not a router.
 const MAX_TARGETS: usize = 48;
+/// Modules, and calls that give one, with members that run anything.
+const POWERFUL: [&str; 6] =
+    ["os", "subprocess", "builtins", "__builtins__", "import_module", "__import__"];
 
 impl<'a> Lowerer<'a> {
     /// `getattr(self, "on_" + name)` is any method of the class whose name starts that way.
@@ -23,6 +26,26 @@ impl<'a> Lowerer<'a> {
         names.fold(Op::Field { object, key }, |others, &name| {
             Op::Either(self.builder.emit(others, span), self.builder.field(object, name, span))
         })
+    }
+
+    /// `globals()[name]` and `getattr(os, name)`, as a callee, let the name choose any function.
+    pub(super) fn note_reflection(&mut self, callee: &'a Expr) {
+        let name = match callee {
+            Expr::Subscript(it) if it.value.is_call_expr() && last_name(&it.value) == "globals" => {
+                &*it.slice
+            }
+            Expr::Call(call) if last_name(callee) == "getattr" => match &*call.arguments.args {
+                [module, name, ..] if POWERFUL.contains(&last_name(module)) => name,
+                _ => return,
+            },
+            _ => return,
+        };
+        // Evaluating it a second time must not repeat a call.
+        if name.is_name_expr() || name.is_subscript_expr() || name.is_attribute_expr() {
+            let (name, span) = (self.expression(name), self.span(callee));
+            let choose = self.builder.emit(Op::Free("$choose".into()), span);
+            self.builder.call(Callee::Value(choose), &[name], span);
+        }
     }
 
     /// `method.exposed = True` is how CherryPy's `expose` was first written.
