@@ -140,10 +140,11 @@ impl<'a> Code<'a> {
     pub fn header(&self, func: Func) -> Site {
         let function = self.function(func);
         let start = Span::new(function.span.start, function.span.start + 1);
-        let statements = self.module(func).statements.iter().copied();
-        let inside = statements.filter(|&statement| function.span.contains(statement));
+        let statements = &self.module(func).statements;
+        let later = &statements[statements.partition_point(|it| it.start < function.span.start)..];
+        let inside = later.iter().copied().take(2).find(|&it| function.span.contains(it));
         let first = function.parameters.first().map(|parameter| parameter.span);
-        self.link.site(func, first.or_else(|| inside.min()).unwrap_or(start))
+        self.link.site(func, first.or(inside).unwrap_or(start))
     }
 
     /// The name of the variable, field or called function that an expression is.

@@ -41,7 +41,14 @@ impl Walk<'_> {
             let Exit::Branch { condition, if_true, if_false } = block.exit else { continue };
             self.conduct.deeds.add(Deed::Branches);
             let known = self.known(condition);
-            let condition = known.origins.part();
+            let [one, other] = [if_true, if_false].map(|start| self.arm(blocks, &entries, start));
+            let mut condition = known.origins.part();
+            // A role that access is denied for is the caller's, however it was looked up.
+            if known.is_privilege
+                && [&one, &other].iter().any(|it| it.deeds.within(Deed::Denies, 0))
+            {
+                condition |= Origins::of(CALLER).part();
+            }
             decided |= condition;
             if !condition.may_have(CALLER) {
                 continue;
@@ -49,7 +56,6 @@ impl Walk<'_> {
             if condition.may_have(INPUT) {
                 keep(&mut self.conduct.tests, condition);
             }
-            let [one, other] = [if_true, if_false].map(|start| self.arm(blocks, &entries, start));
             for (arm, start, other) in [(&one, if_true, &other), (&other, if_false, &one)] {
                 if other.joins == Some(start) && !arm.deeds.within(Deed::Denies, 0) {
                     continue;

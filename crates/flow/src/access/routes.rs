@@ -1,7 +1,7 @@
 //! The table of routes: each one's path, method, handler and what stands before it.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use sluice_ir::{Argument, FunctionKind, Name, Op, Span};
+use sluice_ir::{Argument, FunctionKind, Name, Op, Span, Use};
 
 use super::chain::{Chain, Piece};
 use super::code::{At, Call, Code, Expr, text_of};
@@ -219,7 +219,9 @@ impl<'a> Finder<'a> {
         let all = pieces.filter_map(|(index, piece)| Some((index, piece, function(piece)?)));
         let best = all.max_by_key(|&(index, piece, func)| {
             let is_option = piece.spelling.contains('=') && !piece.spelling.starts_with("handler=");
-            let is_dependency = module.semantics.static_types && code.is_class(func);
+            let makes_function = || code.link.uses(func).any(|it| matches!(it, Use::Defines(_)));
+            let is_dependency = (module.semantics.static_types && code.is_class(func))
+                || (piece.is_called && !makes_function());
             (!is_option, !is_dependency, index)
         });
         best.map(|(index, _, func)| (index, func))
