@@ -14,6 +14,7 @@ mod link;
 mod memo;
 pub mod model;
 mod outcome;
+mod preludes;
 mod schedule;
 mod text;
 mod written;

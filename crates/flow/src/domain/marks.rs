@@ -116,7 +116,9 @@ pub const DECLARED: u64 = 1 << 52;
 /// The marks that describe the characters of the text, and so carry over to an equal text.
 pub const CONTENT: u64 = ((1 << 27) - 1) & !IN_ELEMENT_TEXT;
 
-const NAMED: [(&str, u64); 20] = [
+const NAMED: [(&str, u64); 22] = [
+    ("prefix-tested", PREFIX_TESTED),
+    ("doubtful", doubt_flags(Doubt::Marked as u32)),
     ("cut", CUT),
     ("extension", EXTENSION),
     ("known-extension", KNOWN_EXTENSION),

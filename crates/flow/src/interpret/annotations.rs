@@ -1,6 +1,6 @@
 //! Declared types, annotations and decorators.
 
-use sluice_ir::{Argument, Op, Operand};
+use sluice_ir::{Argument, Callee, Op, Operand};
 
 use super::Run;
 use crate::domain::location::Root;
@@ -120,6 +120,16 @@ impl<'a> Run<'a> {
         let marker = self.operand(annotation);
         let leftovers: Vec<Kind> = self.memory.get(marker).iter().map(|atom| atom.kind).collect();
         let entries = self.annotation_entries(annotation);
+        // A project marks a parameter with an annotation of its own to supply the value itself.
+        let own = match self.defining_op(annotation) {
+            Some(&Op::Call(Callee::Value(class), _)) => self.operand(class),
+            _ => marker,
+        };
+        if self.module.semantics.overloading
+            && self.any(own, |atom| matches!(atom.kind, Kind::Function(_)))
+        {
+            value = self.without_assumed_input(value);
+        }
         if !entries.is_empty() {
             value = self.memory.filter(value, |atom| {
                 !leftovers.contains(&atom.kind) || atom.marks.has(marks::DECLARED)

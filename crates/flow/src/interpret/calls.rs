@@ -228,6 +228,9 @@ impl Run<'_> {
                     function.kind == FunctionKind::Plain || accepts(function, arguments)
                 })
             });
+            if targets.len() > 1 {
+                self.keep_fitting(&mut targets, arguments);
+            }
         }
         let is_abstract = |atom: &Atom| function(atom).is_some_and(|function| function.is_abstract);
         if targets.iter().any(|atom| function(atom).is_some() && !is_abstract(atom)) {

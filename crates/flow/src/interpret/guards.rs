@@ -23,6 +23,11 @@ pub enum Query {
         text: Value,
         sought: Value,
     },
+    /// The parts that a text was split into.
+    Parts {
+        text: Value,
+        parts: Value,
+    },
     /// One of a text's first characters.
     Character {
         text: Value,
@@ -50,11 +55,15 @@ impl Run<'_> {
         for atom in self.memory.get(value).iter().filter(|atom| atom.is_taint()) {
             let marks = if atom.marks.has(marks::HOST) {
                 // Only a part was tested, and the proof is about the whole address.
-                Marks::of(if self.models.is_harmless(marks) || marks.has(marks::FIXED_HOST) {
-                    marks::FIXED_HOST
-                } else {
-                    0
-                })
+                Marks::of(
+                    if self.models.is_harmless(marks)
+                        || marks.flags & (marks::FIXED_HOST | marks::KNOWN_EXTENSION) != 0
+                    {
+                        marks::FIXED_HOST
+                    } else {
+                        0
+                    },
+                )
             } else if atom.marks.has(marks::EXTENSION) {
                 Marks::of(if self.models.is_harmless(marks) { marks::KNOWN_EXTENSION } else { 0 })
             } else if atom.marks.has(marks::LEADING_PART) {
@@ -73,7 +82,14 @@ impl Run<'_> {
                 marks
             };
             let is_contained = atom.marks.has(marks::NORMALISED) && marks.has(marks::PREFIX_TESTED);
-            let marks = if is_contained { marks.then(Marks::of(marks::CONTAINED)) } else { marks };
+            let marks = if is_contained {
+                marks.then(Marks::of(marks::CONTAINED | marks::NO_DOT_DOT))
+            } else {
+                marks
+            };
+            if atom.marks.has(marks::CUT) && marks.has(marks::NO_DOT_DOT) {
+                proofs.add_all(&self.proofs_about_whole(atom));
+            }
             let input = atom
                 .input()
                 .filter(|&input| self.memory.locations[input].identity == atom.identity);
@@ -85,6 +101,32 @@ impl Run<'_> {
                 };
                 proofs.add(Proof { identity, input, marks });
             }
+        }
+        proofs
+    }
+
+    /// A path none of whose components is `..` does not climb.
+    fn proofs_about_whole(&self, part: &Atom) -> Proofs {
+        let mut splits: Vec<(InstructionId, Value)> = (self.queries.iter())
+            .filter_map(|(&at, query)| match *query {
+                Query::Parts { text, parts } if at < self.at => {
+                    let is_part = |atom: &Atom| atom.identity == part.identity;
+                    (self.any(parts, is_part) && !self.any(text, is_part)).then_some((at, text))
+                }
+                _ => None,
+            })
+            .collect();
+        splits.sort_by_key(|&(at, _)| at);
+        let wholes = splits.iter().flat_map(|&(_, text)| self.memory.get(text));
+        let mut proofs = Proofs::default();
+        for whole in wholes.filter(|atom| atom.is_taint()) {
+            let input =
+                whole.input().filter(|&it| self.memory.locations[it].identity == whole.identity);
+            proofs.add(Proof {
+                identity: whole.identity,
+                input,
+                marks: Marks::of(marks::NO_DOT_DOT),
+            });
         }
         proofs
     }
@@ -209,7 +251,11 @@ impl Run<'_> {
         } else {
             self.content_marks(other)
         };
-        let contained = if self.has_source(other) { 0 } else { marks::PREFIX_TESTED };
+        let contained = if self.has_source(other) && !self.is_unresolved_form(other, value) {
+            0
+        } else {
+            marks::PREFIX_TESTED
+        };
         self.proofs_about(value, marks.then(Marks::of(contained | self.lacking_in(other))))
     }
 
@@ -221,6 +267,14 @@ impl Run<'_> {
 
     /// A single character that differs from a hazard lacks it.
     fn proofs_if_unequal(&mut self, value: Value, other: Value) -> Proofs {
+        if self.likely_text(other) == Some("..") {
+            // A callback is given the parts in turn.
+            let is_callback = self.function.name.is_empty();
+            let parts = self.memory.filter(value, |atom| {
+                atom.marks.has(marks::CUT) || (is_callback && matches!(atom.kind, Kind::Input(_)))
+            });
+            return self.proofs_about(parts, Marks::of(marks::NO_DOT_DOT));
+        }
         let lacking =
             self.likely_text(other).filter(|text| text.len() == 1).map_or(0, marks::lacking_text);
         let characters =
@@ -299,6 +353,11 @@ impl Run<'_> {
         if let Some(test) = self.contains_each(container, item) {
             return test;
         }
+        if self.likely_text(item) == Some("..") && self.is_collection(container) {
+            let items = self.flatten_value(container);
+            let parts = self.memory.filter(items, |atom| atom.marks.has(marks::CUT));
+            return self.check(parts, Marks::NONE, Marks::of(marks::NO_DOT_DOT));
+        }
         if let Some(sought) = self.likely_text(item).filter(|_| !self.is_collection(container)) {
             let lacking = Marks::of(marks::lacking_text(sought)).then(self.lacking_part(sought));
             return self.check(container, Marks::NONE, lacking);
@@ -337,12 +396,20 @@ impl Run<'_> {
         if !self.any(text, Atom::is_taint) || self.has_source(prefix) {
             return Value::OPAQUE;
         }
+        let starts_with_dot = self.shape_after(Shape::default(), prefix).starts_with_dot;
         let (if_true, if_false) = match self.likely_text(prefix) {
             Some(start @ ("/" | "//" | "/\\" | "-")) => {
                 (beginning::starting_with(start), beginning::not_starting_with(start))
             }
-            // A normalised relative path leaves its directory only by starting this way.
-            Some(start) if start.starts_with("..") => (0, marks::PREFIX_TESTED),
+            // A normalised path climbs only by starting this way. Unless it was made relative to
+            // its base, it may still be absolute.
+            start if start.map_or(starts_with_dot, |start| start.starts_with("..")) => {
+                let is_any_path = self.all(text, |atom| {
+                    !atom.is_taint()
+                        || atom.marks.has(marks::NORMALISED) && !atom.marks.has(marks::CUT)
+                });
+                (0, if is_any_path { marks::NO_DOT_DOT } else { marks::PREFIX_TESTED })
+            }
             _ => {
                 let options =
                     self.known_items(prefix).unwrap_or_else(|| [prefix].into_iter().collect());
@@ -424,8 +491,9 @@ impl Run<'_> {
         if pattern.fixes_domain(extent) && self.is_only(text, marks::HOST) {
             passed |= marks::FIXED_HOST;
         }
+        let listed = if pattern.lists_texts(extent) { self.models.harmless } else { Marks::NONE };
         let test = Test::proving(
-            self.proofs_about(text, Marks::of(passed)),
+            self.proofs_about(text, listed.then(Marks::of(passed))),
             self.proofs_about(text, Marks::of(failed).then(unmatched)),
         );
         let groups = self.derive(&[text]);

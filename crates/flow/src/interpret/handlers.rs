@@ -18,6 +18,7 @@ impl<'a> Run<'a> {
         let roles = self.roles();
         self.has_fixed_route = !roles.is_empty() && function.parameters.is_empty();
         self.result_rule = roles.iter().find_map(|role| role.returns);
+        self.fragment_rule = roles.iter().find_map(|role| role.fragments);
         if let Some(variable) = function.receiver {
             let mut atoms = self.input(Root::Receiver);
             match self.link.class_of(self.func) {

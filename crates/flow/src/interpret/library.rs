@@ -346,6 +346,9 @@ impl<'a> Run<'a> {
         if !self.applies(entry, &arguments) {
             return Value::EMPTY;
         }
+        if let Some(text) = &entry.text {
+            return self.text(text);
+        }
         if entry.attribute {
             return self.apply_entries(&[entry], &arguments);
         }

@@ -14,6 +14,7 @@ mod control;
 mod embedding;
 mod export;
 mod fields;
+mod fragments;
 mod guards;
 mod handlers;
 mod instructions;
@@ -24,6 +25,7 @@ mod mentions;
 mod operations;
 mod optionals;
 mod options;
+mod overloads;
 mod paths;
 mod patterns;
 mod pointers;
@@ -187,6 +189,8 @@ struct Run<'a> {
     annotation_calls: Option<FxHashMap<InstructionId, Vec<&'a Entry>>>,
     /// The rule that this handler's result must not break.
     result_rule: Option<RuleId>,
+    /// The rule broken by markup that holds input anywhere in the result.
+    fragment_rule: Option<RuleId>,
     /// This is a handler without parameters, so its route has no variable part.
     has_fixed_route: bool,
     universals: universals::Universals,
@@ -274,6 +278,7 @@ impl<'a> Run<'a> {
             queries: FxHashMap::default(),
             annotation_calls: function.annotates.then(FxHashMap::default),
             result_rule: None,
+            fragment_rule: None,
             has_fixed_route: false,
             universals: universals::Universals::default(),
             needs: Needs::default(),

@@ -181,12 +181,7 @@ impl Run<'_> {
                 let character = self.memory.mark(character, Marks::of(marks::ELEMENT));
                 self.picked(character, first, second)
             }),
-            Operation::Split => {
-                let parts = self.derive(&[first]);
-                let parts = self.memory.mark(parts, Marks::of(marks::STRING | marks::CUT));
-                let list = self.new_object();
-                self.memory.join(parts, list)
-            }
+            Operation::Split => self.split(first),
             Operation::Words => self.split_command(first),
             Operation::JoinPaths => self.join_paths(&given),
             Operation::TrimPath => self.trim_path(&given),

@@ -3,6 +3,7 @@
 use sluice_ir::Constant;
 
 use super::Run;
+use super::guards::Query;
 use crate::StepKind;
 use crate::domain::marks::{self, Marks};
 use crate::domain::value::{Atom, Atoms, Kind, Value};
@@ -21,6 +22,7 @@ impl Run<'_> {
                     atom.marks.flags =
                         atom.marks.flags & !marks::NORMALISED | marks::NO_LEADING_DASH;
                 }
+                atom.marks.flags &= !marks::LEADING_PART;
                 joined.add(atom.flagged(marks::BUILT));
             }
         }
@@ -44,6 +46,25 @@ impl Run<'_> {
         let taint = self.flatten_value(path);
         let taint = self.memory.mark(taint, Marks::of(marks::STRING));
         self.memory.with(taint, Atom::new(Kind::Text(shape)))
+    }
+
+    /// Whether `path` is `resolved`, below its base, as it was before it was normalised.
+    pub fn is_unresolved_form(&self, path: Value, resolved: Value) -> bool {
+        self.all(path, |atom| {
+            let is_twin = |twin: &Atom| {
+                twin.identity == atom.identity && twin.marks.has(marks::NORMALISED | marks::BUILT)
+            };
+            !atom.is_taint() || (!atom.marks.has(marks::NORMALISED) && self.any(resolved, is_twin))
+        })
+    }
+
+    /// The parts of a text, which remember it so that a check of each can count for the whole.
+    pub fn split(&mut self, text: Value) -> Value {
+        let parts = self.derive(&[text]);
+        let parts = self.memory.mark(parts, Marks::of(marks::STRING | marks::CUT));
+        self.queries.insert(self.at, Query::Parts { text, parts });
+        let list = self.new_object();
+        self.memory.join(parts, list)
     }
 
     /// Whether the value is a directory's path as text, with no separator at its end.

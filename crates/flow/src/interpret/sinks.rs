@@ -354,6 +354,9 @@ impl Run<'_> {
     /// Checks what a handler returns. A caller that hands the page on does not repeat the flaw.
     pub fn check_result(&mut self, value: Value) -> Value {
         self.check_named_sinks(&[self.function.name], value);
+        if let (None, Some(rule)) = (self.result_rule, self.fragment_rule) {
+            self.check_fragments(rule, value);
+        }
         let Some(rule) = self.result_rule else { return value };
         if !self.declares_other_content(value) {
             // What an unknown library makes of some data is more likely a finished response than raw text.

@@ -64,6 +64,12 @@ impl Run<'_> {
                         atom.trace = self.memory.traces.without_repeat(atom.trace);
                     }
                 }
+                // Escaping only the other kind of quote does not keep input in an attribute.
+                if shape.is_in_single_quoted_attribute()
+                    && !atom.marks.has(marks::lacking_character('\''))
+                {
+                    atom.marks.flags &= !marks::lacking_character('"');
+                }
                 result.add(Atom { marks: atom.marks.then(Marks::of(flags)), ..atom });
             }
             shape = self.shape_after(shape, part);
@@ -269,7 +275,9 @@ impl Run<'_> {
         let stripped = pattern.map_or(0, |(pattern, _)| pattern.stripped);
         removed |= match new {
             Some("") => stripped & !marks::NO_DOT_DOT,
-            Some("/") if stripped & marks::NO_LEADING_SLASH != 0 => marks::NO_LEADING_DOUBLE_SLASH,
+            Some("/") if stripped & marks::NO_LEADING_DOUBLE_SLASH != 0 => {
+                stripped & !(marks::NO_LEADING_SLASH | marks::NO_DOT_DOT)
+            }
             _ => 0,
         };
         let backslash = marks::lacking_character('\\');

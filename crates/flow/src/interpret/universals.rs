@@ -110,9 +110,14 @@ impl Run<'_> {
     /// Whether all of some test results have the given truth.
     pub fn all_are(&mut self, results: Value, truth: bool) -> Value {
         let test = self.test_of(results);
-        let of_each = if truth { test.if_true } else { test.if_false }.unwrap_or_default();
-        let proofs = self.generalise(&of_each, None);
-        let test = Test::proving(proofs, Proofs::default());
+        let Test { if_true, if_false } = if truth { test } else { test.negated() };
+        // The other outcome says nothing of which element gave it, but holds of all else.
+        let mut of_one = if_false.unwrap_or_default();
+        of_one.0.retain(|proof| {
+            let is_proved = |atom: &Atom| atom.is_taint() && atom.identity == proof.identity;
+            !self.universals.elements.values().any(|element| self.any(element.value, is_proved))
+        });
+        let test = Test::proving(self.generalise(&if_true.unwrap_or_default(), None), of_one);
         self.test_value(if truth { test } else { test.negated() })
     }
 

@@ -97,6 +97,7 @@ impl<'a> Compiler<'a> {
             lists.iter().map(|marks| flags(marks.split_whitespace())).collect()
         };
         self.models.rules.push(Rule {
+            prelude_names: rule.prelude_names.as_ref().map(LazyPattern::new),
             option_rule: rule.option_rule.as_deref().and_then(|rule| self.rule(rule).ok()),
             sources: rule.sources.clone(),
             safe_when: choices(&rule.safe_when)?,
@@ -233,6 +234,7 @@ impl<'a> Compiler<'a> {
             marks: self.marks(&model.sanitizes, &model.marks)?,
             encodes: self.marks(&[], &model.encodes)?,
             becomes: model.becomes.as_deref().map(|name| self.models.names.insert(name)),
+            text: model.text.clone(),
             exits: model.exits,
             stable: model.stable,
             pattern_flag: model.pattern_flag,
@@ -315,10 +317,12 @@ impl<'a> Compiler<'a> {
 
     fn handler(&mut self, handler: &HandlerSpec) -> Checked<HandlerId> {
         let returns = handler.returns.as_deref().map(|rule| self.rule(rule)).transpose()?;
+        let fragments = handler.fragments.as_deref().map(|rule| self.rule(rule)).transpose()?;
         let types = self.given(&handler.types);
         self.models.handlers.push(Handler {
             types,
             others: handler.others,
+            fragments,
             numbers: handler.numbers.as_ref().map(LazyPattern::new),
             returns,
         });

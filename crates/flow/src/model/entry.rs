@@ -25,6 +25,7 @@ pub struct Entry {
     pub flag: Option<RuleId>,
     pub from: Option<Vec<Place>>,
     pub same: Option<Place>,
+    pub text: Option<String>,
     pub into: Option<(Vec<Place>, Place)>,
     pub fill: Option<Fill>,
     /// From `sanitizes`, `marks` and `decodes`.
@@ -139,6 +140,7 @@ pub struct Handler {
     pub types: Vec<Given>,
     pub others: Option<SourceKind>,
     pub numbers: Option<LazyPattern>,
+    pub fragments: Option<RuleId>,
     pub returns: Option<RuleId>,
 }
 
@@ -171,6 +173,7 @@ pub struct Rule {
     pub compared_names: Option<LazyPattern>,
     pub takes_literals: bool,
     pub report_at_source: bool,
+    pub prelude_names: Option<LazyPattern>,
     pub option_rule: Option<RuleId>,
     pub backtracking: Option<Growth>,
     pub is_shallow: bool,

@@ -39,6 +39,8 @@ pub struct ModelSpec {
     pub descriptor: bool,
     pub from: Option<Vec<String>>,
     pub same: Option<String>,
+    /// The constant that reading the name gives.
+    pub text: Option<String>,
     pub into: Option<IntoSpec>,
     pub fills: Option<FillSpec>,
     pub sanitizes: Vec<String>,
@@ -233,6 +235,7 @@ pub struct HandlerSpec {
     pub types: Vec<String>,
     pub others: Option<SourceKind>,
     pub numbers: Option<String>,
+    pub fragments: Option<String>,
     pub returns: Option<String>,
 }
 
@@ -392,6 +395,8 @@ pub struct RuleSpec {
     pub report_at_source: bool,
     /// It is a bug whoever supplies the input, so local and stored input count without an audit.
     pub any_supplier: bool,
+    /// A call whose name this pattern finds is not reported beside a use that it prepares.
+    pub prelude_names: Option<String>,
     /// The rule broken when a command at one of this rule's sinks may take input for an option.
     pub option_rule: Option<String>,
     /// Matching a pattern whose time grows at least this fast is a sink, unless another rule names

@@ -355,6 +355,7 @@ impl<'a> Scheduler<'a> {
         let from_callers = crate::interface::found(&self.world, &callers, found.clone());
         let found = found.chain(&from_callers);
         let mut flaws = flaws::gather(link, found);
+        crate::preludes::drop_covered(&self.world, &mut flaws);
         let routes = crate::access::check(link, self.world.models, &mut flaws);
         Outcome { flaws, cut_short, routes }
     }

@@ -42,6 +42,12 @@ pub fn if_unmatched(hir: &Hir) -> u64 {
     lacking(|text| Walk { text: text.as_bytes(), is_certain: true }.after(hir, 1) != 0)
 }
 
+/// Whether the pattern is found in every path that has `..` as a component before others.
+pub fn finds_climb(hir: &Hir) -> bool {
+    let is_found = |text: &[u8], starts| Walk { text, is_certain: true }.after(hir, starts) != 0;
+    is_found(b"../", 1) && is_found(b"a/../", 0b111)
+}
+
 fn lacking(is_excluded: impl Fn(&str) -> bool) -> u64 {
     BEGINNINGS.iter().filter(|(text, _)| is_excluded(text)).fold(0, |all, (_, mark)| all | mark)
 }

@@ -43,6 +43,9 @@ pub struct Pattern {
     domains: Domains,
     /// Every match ends in a dot and one of a few endings.
     fixes_extension: bool,
+    /// It matches only texts that it spells out.
+    is_list: bool,
+    finds_climb: bool,
     anchored_at_start: bool,
     anchored_at_end: bool,
 }
@@ -66,8 +69,13 @@ impl Pattern {
             return Self::of_plain(&source);
         };
         // Without its assertions a pattern matches more, so only what a match proves still holds.
-        let mut pattern =
-            Self { unmatched: 0, stripped: 0, other_prefix: 0, ..Self::of_plain(&plain) };
+        let mut pattern = Self {
+            unmatched: 0,
+            stripped: 0,
+            other_prefix: 0,
+            finds_climb: false,
+            ..Self::of_plain(&plain)
+        };
         for (before, refused) in refusals {
             pattern.prefix |= match refused.strip_prefix(".*") {
                 Some(anywhere) if before.len() <= 1 => {
@@ -90,7 +98,7 @@ impl Pattern {
         Self {
             matched: marks::lacking_all(|character| !may_consume(&hir, character)),
             unmatched: lacking_if_unmatched(&hir),
-            prefix: if Shape::of(&literal_prefix(&hir)).has_fixed_host() {
+            prefix: if Shape::of(&literal_prefix(&hir)).has_fixed_host() || ends_host(&hir) {
                 marks::FIXED_HOST
             } else {
                 0
@@ -98,6 +106,8 @@ impl Pattern {
             other_prefix: beginning::if_unmatched(&hir),
             stripped: lacking_once_stripped(&hir),
             domains: domains(&hir),
+            is_list: is_list(&hir),
+            finds_climb: beginning::finds_climb(&hir),
             fixes_extension: fixes_extension(&hir),
             anchored_at_start: hir.properties().look_set_prefix().contains(Look::Start),
             anchored_at_end: hir.properties().look_set_suffix().contains(Look::End),
@@ -111,9 +121,17 @@ impl Pattern {
         let passed = if from_start { self.prefix } else { 0 }
             | if to_end && self.fixes_extension { marks::KNOWN_EXTENSION } else { 0 }
             | if from_start && to_end { self.matched } else { 0 };
-        let failed = if extent == Extent::Anywhere { self.unmatched } else { 0 }
+        let climbing = if self.finds_climb { marks::NO_DOT_DOT } else { 0 };
+        let failed = if extent == Extent::Anywhere { self.unmatched | climbing } else { 0 }
             | if extent == Extent::Whole { 0 } else { self.other_prefix };
         (passed, failed)
+    }
+
+    /// Whether a text that passes the test is one of a few that the pattern spells out.
+    pub fn lists_texts(self, extent: Extent) -> bool {
+        self.is_list
+            && (extent != Extent::Anywhere || self.anchored_at_start)
+            && (extent == Extent::Whole || self.anchored_at_end)
     }
 
     /// Whether a host that passes the test is in one of a few domains.
@@ -174,6 +192,37 @@ fn lacking_once_stripped(hir: &Hir) -> u64 {
         .any(|start| start.is_exact() && matches!(start.as_bytes(), b"../" | b"."));
     let lacking = beginning::if_unmatched(&run.sub) | if climbs { marks::NO_DOT_DOT } else { 0 };
     if run.max.is_none() && run.greedy { lacking } else { 0 }
+}
+
+/// Whether the pattern spells out the end of a URL's host, whatever subdomains it allows.
+fn ends_host(hir: &Hir) -> bool {
+    let HirKind::Concat(parts) = hir.kind() else { return false };
+    let mut shape = Shape::default();
+    for part in parts {
+        match part.kind() {
+            HirKind::Literal(literal) => {
+                let text = String::from_utf8_lossy(&literal.0);
+                shape = shape.then_text(&text);
+                if shape.has_fixed_host() {
+                    return text
+                        .split('/')
+                        .next()
+                        .is_some_and(|host| host.trim_matches('.').contains('.'));
+                }
+            }
+            _ if "/@?#\\".chars().any(|character| may_consume(part, character)) => return false,
+            _ => {}
+        }
+    }
+    false
+}
+
+fn is_list(hir: &Hir) -> bool {
+    match hir.kind() {
+        HirKind::Class(_) => false,
+        HirKind::Repetition(repetition) if repetition.max != Some(1) => false,
+        kind => kind.subs().iter().all(is_list),
+    }
 }
 
 fn domains(hir: &Hir) -> Domains {
@@ -284,7 +333,7 @@ fn lacking_if_unmatched(hir: &Hir) -> u64 {
 fn fixes_extension(hir: &Hir) -> bool {
     let is_bounded = |part: &&Hir| part.properties().maximum_len().is_some();
     let has_dot =
-        |part: &Hir| matches!(part.kind(), HirKind::Literal(text) if text.0.contains(&b'.'));
+        |part: &Hir| matches!(part.kind(), HirKind::Literal(text) if text.0.starts_with(b"."));
     matches!(hir.kind(), HirKind::Concat(parts) if parts.iter().rev().take_while(is_bounded).any(has_dot))
 }
 
@@ -306,4 +355,56 @@ fn literal_prefix(hir: &Hir) -> String {
         _ => None,
     });
     texts.collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    fn pattern() -> impl Strategy<Value = String> {
+        let atoms = ["a", "-", "/", r"\\", r"\.", ".", "[^/]", r"[/\\]", r"\w", "^", "$"];
+        proptest::sample::select(atoms.to_vec()).prop_map(String::from).prop_recursive(
+            3,
+            12,
+            4,
+            |inner| {
+                let repeats = proptest::sample::select(vec!["?", "*", "+", "{2}"]);
+                prop_oneof![
+                    proptest::collection::vec(inner.clone(), 2..4).prop_map(|parts| parts.concat()),
+                    (inner.clone(), inner.clone())
+                        .prop_map(|(one, other)| format!("(?:{one}|{other})")),
+                    (inner, repeats).prop_map(|(part, repeat)| format!("(?:{part}){repeat}")),
+                ]
+            },
+        )
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(6), ..ProptestConfig::default() })]
+
+        #[test]
+        fn what_an_outcome_proves_holds_of_the_text(
+            source in pattern(),
+            texts in proptest::collection::vec(r"[a/\\.-]{1,5}", 40),
+        ) {
+            let (passed, failed) = Pattern::analyse(&source).outcomes(Extent::Anywhere);
+            let regex = regex::Regex::new(&source).unwrap();
+            for text in texts {
+                let proved = if regex.is_match(&text) { passed } else { failed };
+                let disproved = [
+                    (marks::NO_LEADING_DASH, text.starts_with('-')),
+                    (marks::NO_LEADING_SLASH, text.starts_with('/')),
+                    (marks::NO_LEADING_DOUBLE_SLASH, text.starts_with("//")),
+                    (marks::NO_LEADING_SLASH_BACKSLASH, text.starts_with("/\\")),
+                    (marks::NO_DOT_DOT, text.starts_with("../") || text.contains("a/../")),
+                ];
+                for (mark, is_false) in disproved {
+                    prop_assert!(proved & mark == 0 || !is_false, "{source} on {text}");
+                }
+            }
+        }
+    }
 }

@@ -95,6 +95,10 @@ impl Shape {
         Self { is_trimmed_path: true, ..self.then_hole() }
     }
 
+    pub fn is_in_single_quoted_attribute(self) -> bool {
+        self.is_markup && self.in_code && self.quote == Quote::Single
+    }
+
     pub fn expects_option(self) -> bool {
         self.command.is_some_and(|command| command.expects_option)
     }

@@ -38,7 +38,8 @@ impl<'t> Lowerer<'t> {
                 }
                 None => self.callee(call),
             };
-            result = Some(self.invoke(callee, call));
+            let value = self.invoke(callee, call);
+            result = Some(self.idiom(call, value));
         }
         result.unwrap_or(Operand::Unknown)
     }

@@ -89,9 +89,12 @@ impl<'t> Lowerer<'t> {
             let depth = self.enclosing_class(Type::new(object).base_name())?;
             return Some(self.instance(depth, span));
         }
+        if super::idioms::is_separator(node) {
+            return Some(Operand::text("/"));
+        }
         if field.text() == "length" && object.kind() != Kind::This {
             let receiver = self.expression(object);
-            let length = Callee::Method { receiver, name: field.name() };
+            let length = Callee::Method { receiver, name: "#length".into() };
             return Some(self.builder.call(length, &[], span));
         }
         if is_capitalised(field.text())

@@ -3,15 +3,17 @@
 //! Each is rewritten as the plain library call that it stands for. Whether that call is
 //! dangerous is still for the models to say.
 
-use sluice_ir::{Callee, Constant, Name, Op, Operand, Span};
+use sluice_ir::{Argument, Callee, Constant, Entry, Name, Op, Operand, Span};
 
 use super::Lowerer;
 use super::annotations::{annotation_name, element, find_annotation};
+use super::classes::Class;
 use super::functions::Slot;
 use super::grammar::{Kind, Role};
 use super::literals;
 use super::syntax::Node;
 use super::types::Type;
+use crate::template;
 
 const SPRING: &str = "org.springframework";
 
@@ -46,7 +48,68 @@ impl<'t> Lowerer<'t> {
 
     /// The annotation that a framework takes a method to have.
     pub fn implied_annotation(&mut self, class: Node<'t>, method: Node<'t>) -> Option<Operand> {
-        self.markup_result(class, method).or_else(|| self.inherited_mapping(class, method))
+        self.markup_result(class, method)
+            .or_else(|| self.inherited_mapping(class, method))
+            .or_else(|| self.remote_procedure(method))
+    }
+
+    /// A gRPC service's base class is generated and so absent, but its methods have one shape.
+    fn remote_procedure(&mut self, method: Node<'t>) -> Option<Operand> {
+        let observer = Slot::parameters(method).nth(1)?.declared?;
+        let is_procedure =
+            observer.base_name() == "StreamObserver" && method.has_modifier("public");
+        find_annotation(method, &["Override"]).filter(|_| is_procedure)?;
+        Some(self.library_class("javax.jws.WebMethod", method.span()))
+    }
+
+    /// Struts gives a request's parameters to an action's setters. Only a base class, perhaps in
+    /// another file, says whether this is such an action, so the value is asked of it.
+    pub fn bound_property(&mut self, class: &Class<'t>, method: Node<'t>) {
+        if !class.name.ends_with("Action") || !method.own_name().starts_with("set") {
+            return;
+        }
+        for slot in
+            Slot::parameters(method).filter(|slot| slot.declared.is_some_and(Type::is_string))
+        {
+            let Some(variable) = self.builder.lookup(slot.name) else { continue };
+            let (receiver, name) = (self.this(slot.span), Name::from("#bound"));
+            let bound = self.builder.call(Callee::Implicit { receiver, name }, &[], slot.span);
+            let given = self.builder.read(variable, slot.span);
+            let value = self.builder.emit(Op::Either(given, bound), slot.span);
+            self.builder.write(variable, value, slot.span);
+        }
+    }
+
+    /// Runs the statement that an XML mapper has for a method of its interface.
+    pub fn mapped_statement(&mut self, class: &Class<'t>, method: Node<'t>) {
+        if !is_mapper(class) {
+            return;
+        }
+        let (span, slots) = (method.span(), Vec::from_iter(Slot::parameters(method)));
+        let mut entries = Vec::new();
+        for &slot in &slots {
+            let value = self.identifier(slot.name, span);
+            entries.push(Entry::Pair(Operand::text(parameter_name(slot)), value));
+        }
+        // A lone parameter that has no name stands for them all, or answers to any name.
+        let parameters = match (&slots[..], &entries[..]) {
+            ([], _) => return,
+            ([lone], &[Entry::Pair(_, value)])
+                if lone.declaration.annotations().next().is_none() =>
+            {
+                if lone.declared.is_some_and(Type::is_string) {
+                    self.builder.emit(Op::Map([Entry::Pair(Operand::Unknown, value)].into()), span)
+                } else {
+                    value
+                }
+            }
+            _ => self.builder.emit(Op::Map(entries.into()), span),
+        };
+        let mapper = Operand::text(template::mapper_name(&class.name));
+        let arguments =
+            vec![Argument::Positional(mapper), Argument::Keyword(method.own_name(), parameters)];
+        let result = template::runtime_call(&mut self.builder, "include", arguments, span);
+        self.builder.discard(result);
     }
 
     /// A controller's mappings may be on an interface, which is often generated and so absent.
@@ -113,7 +176,8 @@ impl<'t> Lowerer<'t> {
         for hole in statement.text().split("${").skip(1) {
             let mut path = hole.split('}').next().unwrap_or_default().trim().split('.');
             let head = path.next().unwrap_or_default();
-            let named = Slot::parameters(method).find(|&parameter| mapper_name(parameter) == head);
+            let named =
+                Slot::parameters(method).find(|&parameter| parameter_name(parameter) == head);
             // A name that no parameter has is a property of the only parameter.
             let property = named.is_none().then_some(head);
             let Some(parameter) = named.or(Slot::parameters(method).next()) else { continue };
@@ -183,6 +247,11 @@ impl<'t> Lowerer<'t> {
     }
 }
 
+pub fn is_mapper(class: &Class<'_>) -> bool {
+    class.node.kind() == Kind::Interface
+        && ["Mapper", "Dao", "DAO"].iter().any(|ending| class.name.ends_with(ending))
+}
+
 /// A body that is `true` or `{ return true; }`.
 fn is_always_true(body: Node<'_>) -> bool {
     let returned = body.first().filter(|first| first.kind() == Kind::Return).and_then(Node::first);
@@ -190,7 +259,7 @@ fn is_always_true(body: Node<'_>) -> bool {
 }
 
 /// The name by which a MyBatis statement knows a parameter.
-fn mapper_name(parameter: Slot<'_>) -> Name {
+fn parameter_name(parameter: Slot<'_>) -> Name {
     find_annotation(parameter.declaration, &["Param"])
         .and_then(|annotation| element(annotation, "value"))
         .filter(|name| name.kind() == Kind::String)

@@ -4,6 +4,7 @@ use sluice_ir::{Callee, FunctionId, FunctionKind, Name, Op, Operand, ParameterKi
 
 use super::Lowerer;
 use super::classes::Class;
+use super::frameworks::is_mapper;
 use super::grammar::{Kind, Role};
 use super::syntax::Node;
 use super::types::Type;
@@ -89,8 +90,10 @@ impl<'t> Lowerer<'t> {
             this.bind_type_variables(node);
             Slot::parameters(node).for_each(|parameter| this.parameter(parameter));
             let Some(body) = node.get(Role::Body) else {
+                class.inspect(|class| this.mapped_statement(class, node));
                 return this.missing_body(node);
             };
+            class.inspect(|class| this.bound_property(class, node));
             if kind == FunctionKind::Constructor
                 && class.is_some_and(|class| class.node.find(Kind::Superclass).is_some())
                 && body.find(Kind::ConstructorCall).is_none()
@@ -102,8 +105,13 @@ impl<'t> Lowerer<'t> {
             this.statements(body);
         });
         let in_interface = class.is_some_and(|class| class.node.kind() == Kind::Interface);
-        self.builder.function_mut(id).is_private =
-            if in_interface { node.has_modifier("private") } else { !node.has_modifier("public") };
+        // A mapper serves its own program, however public it is.
+        self.builder.function_mut(id).is_private = class.is_some_and(is_mapper)
+            || if in_interface {
+                node.has_modifier("private")
+            } else {
+                !node.has_modifier("public")
+            };
         self.peer_check(node);
         let implied = class.and_then(|class| self.implied_annotation(class.node, node));
         self.decorate(id, node, implied);
@@ -133,7 +141,10 @@ impl<'t> Lowerer<'t> {
             Kind::RestParameter => ParameterKind::Rest,
             _ => ParameterKind::Positional,
         };
-        let variable = self.builder.parameter(name, kind, declared.map(Type::simple_name), span);
+        let object_class = declared
+            .filter(|&declared| self.holds_only_objects(declared))
+            .map(|declared| Name::from(declared.base_name()));
+        let variable = self.builder.parameter(name, kind, object_class, span);
         self.variable_types.extend(declared.map(|declared| (variable, declared)));
         let class = declared.and_then(|declared| self.telling_class(declared));
         let annotations = self.annotations(declaration);

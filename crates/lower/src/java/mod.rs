@@ -11,6 +11,7 @@ mod frameworks;
 mod functions;
 mod generated;
 mod grammar;
+mod idioms;
 mod literals;
 mod names;
 mod patterns;

@@ -51,7 +51,7 @@ impl<'t> Type<'t> {
         segments(self.node).and_then(|path| path.last().copied()).unwrap_or(self.node.text())
     }
 
-    /// The name by which overloads are chosen.
+    /// The same with an array's brackets.
     pub fn simple_name(self) -> Name {
         let base = self.base_name();
         if self.is_array { Name::from(&format!("{base}[]")) } else { Name::from(base) }
@@ -101,6 +101,17 @@ impl<'t> Lowerer<'t> {
             return None;
         }
         Some(self.class_of(declared)).filter(|&class| class != Operand::Unknown)
+    }
+
+    /// Whether a string cannot be given for the type, which tells overloads apart.
+    pub fn holds_only_objects(&self, declared: Type<'t>) -> bool {
+        let name = declared.base_name();
+        !declared.is_array
+            && name.starts_with(char::is_uppercase)
+            && !matches!(name, "Object" | "String" | "CharSequence" | "Serializable" | "Comparable")
+            && !matches!(self.type_binding(Name::from(name)), Some(TypeBinding::Variable))
+            && !is_number(name)
+            && !declared.holds_characters()
     }
 
     pub fn typed(&mut self, value: Operand, declared: Option<Type<'t>>, span: Span) -> Operand {

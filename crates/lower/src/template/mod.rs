@@ -13,6 +13,7 @@ mod emit;
 mod handlebars;
 mod jinja;
 mod jsp;
+mod mapper;
 mod markup;
 mod names;
 mod pug;
@@ -30,6 +31,7 @@ use sluice_ir::{Argument, Callee, Language, Name, Op, Operand, Span, TemplateNam
 
 use self::document::Document;
 pub use self::embedded::embedded_modules;
+pub use self::mapper::mapper_name;
 pub use self::names::{beside, names};
 pub use self::settings::apply_settings;
 use crate::builder::Builder;
@@ -64,12 +66,17 @@ pub enum Format {
     Jsp,
     Vue,
     Svelte,
+    /// The SQL statements of a MyBatis interface.
+    Mapper,
 }
 
 impl Format {
     /// From a file's extension, in any letter case.
     pub fn of_path(path: &str) -> Option<Self> {
-        Some(match path.rsplit_once('.')?.1.to_ascii_lowercase().as_str() {
+        let path = path.to_ascii_lowercase();
+        let (stem, extension) = path.rsplit_once('.')?;
+        Some(match extension {
+            "xml" if stem.ends_with("mapper") || stem.ends_with("dao") => Self::Mapper,
             "html" | "htm" | "xhtml" => Self::Html,
             "j2" | "jinja" | "jinja2" | "djhtml" => Self::Jinja,
             "njk" | "nunjucks" | "swig" => Self::Nunjucks,
@@ -115,6 +122,11 @@ impl Page<'_> {
         let component = match format {
             Format::Vue => components::vue::translate(text),
             Format::Svelte => components::svelte::translate(path, text),
+            Format::Mapper => {
+                return Ok(Vec::from_iter(
+                    mapper::lower(path, text)?.map(|it| (Language::Java, it)),
+                ));
+            }
             _ if !self.is_markup() => return Ok(Vec::new()),
             _ => return self.template_and_scripts(),
         };
