@@ -1,6 +1,6 @@
 //! The modules of one language, with their imports resolved.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{FunctionId, Module, Name, VariableId, index_type};
 
@@ -45,8 +45,8 @@ pub struct Links {
 pub struct Interface {
     /// For each module, what it offers of the functions that it defines and does not keep private.
     pub exposure: Vec<Exposure>,
-    /// A module's export of that name, or all its exports: offered wherever they are defined.
-    pub entry_points: Vec<(ModuleId, Option<Name>)>,
+    /// A module's exports of those names, or all its exports: offered wherever they are defined.
+    pub entry_points: Vec<(ModuleId, Option<FxHashSet<Name>>)>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -7,7 +7,7 @@ use crate::domain::summary::{Place, Summary};
 use crate::domain::value::{Kind, Value};
 use crate::facts::{Owner, RECEIVER, Subject};
 use crate::interpret::World;
-use crate::link::{Cell, Func};
+use crate::link::Func;
 
 /// For each function, whether outside code is meant to call it.
 pub fn offered(world: &World<'_>, is_called: &[bool]) -> Vec<bool> {
@@ -34,8 +34,8 @@ pub fn offered(world: &World<'_>, is_called: &[bool]) -> Vec<bool> {
             }
         }
     }
-    for &(module, name) in &interface.entry_points {
-        search.add_exports(module, name);
+    for (module, names) in &interface.entry_points {
+        search.add_exports(*module, names.as_ref());
     }
     while let Some(kind) = search.pending.pop() {
         if search.seen.insert(kind) {
@@ -62,7 +62,7 @@ struct Search<'a> {
     /// The plain functions that are stored in each object as its methods.
     attached: FxHashMap<Kind, Vec<Func>>,
     seen: FxHashSet<Kind>,
-    opened: FxHashSet<(ModuleId, Option<Name>)>,
+    opened: FxHashSet<ModuleId>,
     pending: Vec<Kind>,
 }
 
@@ -76,32 +76,27 @@ impl<'a> Search<'a> {
         self.pending.extend(self.world.kinds(subject));
     }
 
-    fn add_cell(&mut self, cell: Cell) {
-        self.add(Subject::Cell(cell));
-    }
-
     fn modules(&self, namespace: NamespaceId) -> &'a [ModuleId] {
         &self.world.link.untracked_program().links.namespaces[namespace.index()].modules
     }
 
-    /// One export of a module, or all of them.
-    fn add_exports(&mut self, module: ModuleId, name: Option<Name>) {
+    /// A module's exports of those names, or all of them.
+    fn add_exports(&mut self, module: ModuleId, names: Option<&FxHashSet<Name>>) {
         let link = &self.world.link;
-        let mut modules = vec![module];
+        let (mut modules, mut searched) = (vec![module], FxHashSet::default());
         while let Some(id) = modules.pop() {
-            if !self.opened.insert((id, name)) {
+            let seen = if names.is_some() { &mut searched } else { &mut self.opened };
+            if !seen.insert(id) {
                 continue;
             }
             let module = link.module(id);
-            let named = module.exports.iter().filter(|it| name.is_none_or(|name| name == it.0));
-            let before = self.pending.len();
+            let named =
+                module.exports.iter().filter(|it| names.is_none_or(|all| all.contains(&it.0)));
             for variable in named.map(|export| export.1).chain(module.export_value) {
-                self.add_cell(link.cell(id, variable));
+                self.add(Subject::Cell(link.cell(id, variable)));
             }
-            if name.is_none() || self.pending.len() == before {
-                let sources = module.reexports.iter().filter_map(|&it| link.import(id, it).0);
-                modules.extend(sources.flat_map(|namespace| self.modules(namespace)));
-            }
+            let sources = module.reexports.iter().filter_map(|&it| link.import(id, it).0);
+            modules.extend(sources.flat_map(|namespace| self.modules(namespace)));
         }
     }
 

@@ -1,5 +1,6 @@
 //! A Python distribution offers what its packages' `__init__` files and its lone modules hold.
 
+use rustc_hash::FxHashSet;
 use sluice_ir::{Constant, Exposure, Interface, Item, Module, ModuleId, Name, Op, Operand};
 use toml::{Table, Value};
 
@@ -43,23 +44,13 @@ pub fn interface(project: &Project<'_>) -> Interface {
         interface.exposure.push(Exposure::Importable);
         let listed = listed_names(module);
         if listed.is_some() || file_name(within) == "__init__.py" || !within.contains('/') {
-            let is_offered = |name: &Name| match &listed {
-                Some(listed) => listed.contains(name),
-                None => !name.starts_with('_'),
+            let own = || {
+                let names = module.exports.iter().map(|export| export.0);
+                names.filter(|name| !name.starts_with('_')).collect()
             };
-            let names = module
-                .exports
-                .iter()
-                .map(|export| export.0)
-                .chain(listed.iter().flatten().copied());
-            let mut names: Vec<Name> = names.filter(is_offered).collect();
-            names.sort_unstable_by_key(|name| name.as_str());
-            names.dedup();
-            let id = ModuleId::new(index);
-            interface.entry_points.extend(names.into_iter().map(|name| (id, Some(name))));
-            if listed.is_none() && !module.reexports.is_empty() {
-                interface.entry_points.push((id, None));
-            }
+            // The names that a star import brings are not known here.
+            let names = listed.or_else(|| module.reexports.is_empty().then(own));
+            interface.entry_points.push((ModuleId::new(index), names));
         }
     }
     interface
@@ -104,7 +95,7 @@ fn is_importable(path: &str) -> bool {
 }
 
 /// The names in `__all__`, if it is written out once.
-fn listed_names(module: &Module) -> Option<Vec<Name>> {
+fn listed_names(module: &Module) -> Option<FxHashSet<Name>> {
     let &(_, all) = module.exports.iter().find(|(name, _)| *name == "__all__")?;
     let code = &module.functions[0].instructions;
     let list = code.iter().find_map(|instruction| match instruction.op {

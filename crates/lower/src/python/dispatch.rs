@@ -8,6 +8,7 @@ use crate::control::Lowering;
 
 /// A class with more methods of one prefix is a visitor, not a router.
 const MAX_TARGETS: usize = 48;
+const MAX_METHODS: usize = 500;
 /// Modules, and calls that give one, with members that run anything.
 const POWERFUL: [&str; 6] =
     ["os", "subprocess", "builtins", "__builtins__", "import_module", "__import__"];
@@ -19,7 +20,7 @@ impl<'a> Lowerer<'a> {
             matches!(object.as_name_expr().map(|it| it.id.as_str()), Some("self" | "cls"));
         let prefix = literal_start(key).filter(|prefix| is_self && prefix.len() > 1);
         let has_prefix = |name: &Name| prefix.is_some_and(|prefix| name.starts_with(prefix));
-        let names = self.method_names.iter().copied().filter(has_prefix);
+        let names = self.method_names.iter().copied().take(MAX_METHODS).filter(has_prefix);
         let names: Vec<Name> = names.take(MAX_TARGETS + 1).collect();
         let (object, key) = (self.expression(object), self.expression(key));
         let names = names.iter().filter(|_| names.len() <= MAX_TARGETS);
