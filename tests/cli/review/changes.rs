@@ -172,6 +172,18 @@ fn refactoring_introduces_nothing() {
 }
 
 #[test]
+fn an_edit_to_the_later_lines_of_a_sink_introduces_nothing() {
+    let code = |text| {
+        format!(
+            "require('express')().get('/', (req) => {{\n  const all = {{}};\n  all[req.query.a][req.query.b] = {{\n    {text},\n  }};\n}});\n"
+        )
+    };
+    let repo = Repo::of(&[]);
+    assert_eq!(repo.after(&[("a.js", &code("name: 'a'"))]).places(), ["a.js:3"]);
+    repo.after(&[("a.js", &code("title: 'b'"))]).assert_no_difference();
+}
+
+#[test]
 fn a_file_that_leaves_an_ignored_path_or_the_tests_is_new() {
     for path in ["old/a.py", "vendor/a.py", "tests/a.py"] {
         let repo = Repo::of(&[(".sluiceignore", "old/\n"), (path, PYTHON.code)]);

@@ -7,6 +7,7 @@ use sluice_finding::{Claim, Finding, InputKind, Likeness, Location, Pairing};
 
 use super::Side;
 use super::diff::{Diff, Spot};
+use super::lines::Anchor;
 
 /// A claim's place, its source or its sink.
 #[derive(Clone, Copy)]
@@ -53,6 +54,12 @@ pub(super) fn leftovers<'a>(
     both.pair(|it| it.claim.flow.map(|_| (broadly(it), it.claim.wording())));
     // Edited where it stands: the same input still reaches the same call.
     both.pair(|it| Some((broadly(it), it.place.spot, it.claim.finding.symbol.clone())));
+    // Only the later lines of a long expression were edited.
+    both.pair(|it| {
+        let start = (it.place.spot, it.claim.finding.location.start.column);
+        let is_kept = matches!(start.0.anchor, Anchor::Line(_)) && it.claim.flow.is_some();
+        is_kept.then(|| (start, it.source.pinned, it.input()))
+    });
     // One end is as it was, and the other was rewritten.
     both.pair(|it| it.claim.flow.and(it.source.pinned).map(|_| broadly(it)));
     both.pair(|it| it.claim.flow.and(it.place.pinned).map(|place| (broadly(it), place)));

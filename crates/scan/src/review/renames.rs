@@ -46,11 +46,12 @@ pub(super) fn find(deleted: &[Sketch], added: &[Sketch]) -> Vec<(usize, usize)> 
     }
     scored.sort_unstable();
     let (mut is_old_free, mut is_new_free) = (vec![true; deleted.len()], vec![true; added.len()]);
-    let pairs = scored.into_iter().filter_map(|(_, old, new)| {
-        (is_old_free[old] && is_new_free[new]).then(|| {
+    let mut pairs = Vec::new();
+    for (_, old, new) in scored {
+        if is_old_free[old] && is_new_free[new] {
             (is_old_free[old], is_new_free[new]) = (false, false);
-            (old, new)
-        })
-    });
-    pairs.collect()
+            pairs.push((old, new));
+        }
+    }
+    pairs
 }

@@ -283,7 +283,7 @@ impl Review {
             for package in seen.findings.iter_mut().filter_map(|it| it.dependency.as_mut()) {
                 if matches!(package.imported, Imported::No) {
                     package.imported =
-                        Imported::Unknown("a review looks for it only in changed files".into());
+                        Imported::Unknown("a review looks for it only in changed files");
                 }
             }
         }
