@@ -61,11 +61,13 @@ impl Likeness {
             let is_variable = is_in_name(first) && !is_member && !token.starts_with(b"$_");
             shape.extend_from_slice(if is_variable { b"_" } else { token });
         }
+        // Text that is only put together does the same whatever it says.
+        let joining = shape.contains(&b'"').then_some(&b"\""[..]);
         let shape = xxh3_64(&shape);
         Self {
             text: xxh3_64(expression),
             shape,
-            action: action.or(member).map_or(shape, xxh3_64),
+            action: action.or(member).or(joining).map_or(shape, xxh3_64),
             words: xxh3_64(&words),
         }
     }
@@ -117,6 +119,7 @@ mod tests {
         assert_eq!(alike("db.query('a' + b)", "db().query(f(b))"), [false, false, true]);
         assert_eq!(alike("a.innerHTML = b", "c.innerHTML = f(b)"), [false, false, true]);
         assert_eq!(alike("run(quote(a))", "start(quoted(b))"), [false, true, false]);
+        assert_eq!(alike("'<p>' + a", "'<b>' + a + '</b>'"), [false, false, true]);
         assert_eq!(alike("os.system(b)", "os.popen(b)"), [false; 3]);
     }
 

@@ -48,7 +48,8 @@ impl<'a> Claim<'a> {
     pub fn wording(self) -> u64 {
         let steps = self.flow.into_iter().flat_map(|flow| &flow.steps);
         let built = steps.filter(|step| step.kind == StepKind::Built);
-        built.fold(0, |sum, step| sum.wrapping_add(step.location.likeness.words))
+        let words = built.map(|step| step.location.likeness.words).reduce(u64::wrapping_add);
+        words.unwrap_or(self.sink().likeness.words)
     }
 
     /// A digest of all that stays the same when the code is moved and its variables are renamed.
