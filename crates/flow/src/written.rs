@@ -49,7 +49,7 @@ impl<'a> WrittenPatterns<'a> {
     /// The nearest string that is most of the pattern, which may have had flags or parts added.
     pub fn place(&self, pattern: Name, used: Site) -> Site {
         let is_most = |&&(text, _): &&(Name, Site)| {
-            text.len() * 2 + "(?imsx)".len() >= pattern.len() && pattern.contains(text.as_str())
+            text.len() * 2 >= without_flags(&pattern).len() && pattern.contains(text.as_str())
         };
         let is_inline = |site: Site| site.module == used.module && used.span.contains(site.span);
         let rank = |&&(text, site): &&(Name, Site)| {
@@ -62,4 +62,10 @@ impl<'a> WrittenPatterns<'a> {
         let found = own.or_else(|| all.filter(is_most).min_by_key(rank)).map(|&(_, site)| site);
         found.filter(|&site| !is_inline(site)).unwrap_or(used)
     }
+}
+
+fn without_flags(source: &str) -> &str {
+    let parts = source.strip_prefix("(?").and_then(|rest| rest.split_once(')'));
+    let parts = parts.filter(|(flags, _)| flags.chars().all(|flag| flag.is_ascii_lowercase()));
+    parts.map_or(source, |(_, rest)| rest)
 }

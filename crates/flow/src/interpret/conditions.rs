@@ -46,7 +46,7 @@ impl<'a> Run<'a> {
         {
             if let Condition::At(
                 place,
-                Predicate::Is(_) | Predicate::Matches(_) | Predicate::Below(_),
+                Predicate::Is(_) | Predicate::Only(_) | Predicate::Matches(_) | Predicate::Below(_),
             ) = condition
             {
                 let value = self.select_joined(place, arguments, Value::EMPTY);
@@ -178,6 +178,10 @@ impl<'a> Run<'a> {
         let shape = || self.shape_after(Shape::default(), value);
         match predicate {
             Predicate::Present => true,
+            &Predicate::Only(expected) => {
+                self.all(value, |atom| atom.constant().is_some())
+                    && self.likely_constant(value) == Some(expected)
+            }
             &Predicate::Below(least) => self.integer(value).is_some_and(|number| number < least),
             &Predicate::Bits(bits) => self.integer(value).is_some_and(|number| number & bits == bits),
             Predicate::Has(pattern) => {

@@ -82,7 +82,9 @@ impl Run<'_> {
         let mut text = String::new();
         for &part in parts.iter().filter(|part| !part.is_empty()) {
             match self.constant(part)?.0 {
-                Constant::Text(piece) if text.len() + piece.len() <= MAX_CONSTANT_LENGTH => {
+                Constant::Text(piece) | Constant::Pattern { source: piece, .. }
+                    if text.len() + piece.len() <= MAX_CONSTANT_LENGTH =>
+                {
                     text.push_str(&piece)
                 }
                 Constant::Integer(number) if parts.iter().any(|&part| self.is_text(part)) => {

@@ -362,6 +362,7 @@ impl<'a> Compiler<'a> {
             let (place, names) = (Place::parse(at)?, &mut self.models.names);
             let predicates = [
                 condition.is.as_ref().map(|literal| Predicate::Is(constant(literal))),
+                condition.only.as_ref().map(|literal| Predicate::Only(constant(literal))),
                 pattern(&condition.matches).map(Predicate::Matches),
                 pattern(&condition.has).map(Predicate::Has),
                 condition.type_name.as_ref().map(|name| Predicate::Type(names.insert_class(name))),

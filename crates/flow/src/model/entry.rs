@@ -121,6 +121,7 @@ impl Condition {
 pub enum Predicate {
     Present,
     Is(Constant),
+    Only(Constant),
     Matches(LazyPattern),
     Type(Node),
     Kind(ValueKind),

@@ -98,6 +98,7 @@ pub enum Reading {
 pub struct ConditionSpec {
     pub at: Option<String>,
     pub is: Option<Literal>,
+    pub only: Option<Literal>,
     pub matches: Option<String>,
     #[serde(rename = "type")]
     pub type_name: Option<String>,

@@ -409,7 +409,10 @@ fn pattern(regex: &RegExp<'_>) -> Operand {
         .filter(|(flag, _)| regex.flags.contains(*flag))
         .map(|(_, letter)| letter)
         .collect();
-    let text = regex.pattern.text.as_str();
+    let text = match regex.pattern.text.as_str() {
+        text if regex.flags.contains(RegExpFlags::Y) => &format!("\\G(?:{text})"),
+        text => text,
+    };
     let source = if flags.is_empty() { text.into() } else { format!("(?{flags}){text}").into() };
     Operand::Constant(Constant::Pattern { source, global: regex.flags.contains(RegExpFlags::G) })
 }

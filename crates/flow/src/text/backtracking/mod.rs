@@ -172,7 +172,7 @@ impl<'a> Trial<'a> {
         let prefixes =
             [self.spell(prefix, |_| true), self.spell(prefix, |it| pumped >> it & 1 == 1)];
         let mut texts = Vec::new();
-        for suffix in [vec![rare], mixed, strangers, vec![], vec![b'\n', rare]] {
+        for suffix in [vec![rare], mixed, strangers, b"! a".into(), vec![], vec![b'\n', rare]] {
             for prefix in &prefixes {
                 texts.extend(pumps.iter().map(|pump| [prefix, pump, &suffix].map(Vec::clone)));
             }

@@ -31,6 +31,7 @@ fn tells_how_time_grows() {
         (r"(?m)^\s*#", Some(Quadratic)),
         (r"[\w-]*?\b", Some(Quadratic)),
         (r"[^a]|\w+-", Some(Quadratic)),
+        (r"^[ab]+[^a]*$", Some(Quadratic)),
         (r"(a+)+", None),
         (r"^(a|A)*$", None),
         (r"^(é|è)*$", None),
