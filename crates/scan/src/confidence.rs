@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use rustc_hash::FxHashMap;
 use sluice_finding::{Confidence, InputKind};
 use sluice_flow::model::{RuleId, SourceKind};
-use sluice_flow::{Certainty, Flaw, Flow, Site};
+use sluice_flow::{Certainty, Flaw, Flow, Site, StepKind};
 use sluice_rules::Rule;
 
 use crate::Config;
@@ -22,10 +22,13 @@ pub(crate) struct Graded<'a> {
 }
 
 /// A flow of up to this many steps always counts.
-const NEAR_STEPS: usize = 16;
+const NEAR_STEPS: usize = 12;
 /// A longer one counts unless its source breaks the same rule this many steps sooner. Mending
 /// that place nearly always mends what lies so far behind it.
-const STEPS_BEHIND: usize = 8;
+const STEPS_BEHIND: usize = 4;
+/// Input that goes on for more steps than this after it is put in an object, on a way that is not
+/// near, has nearly always been confused with the object's other contents.
+const STEPS_AFTER_STORE: usize = 8;
 
 /// The length of the shortest reported flow from each source, for each rule.
 type Nearest = FxHashMap<(RuleId, Site), usize>;
@@ -57,7 +60,7 @@ fn grade<'a>(
             let is_far_behind = (nearest.get(&(flaw.rule, flow.steps[0].site)))
                 .is_some_and(|nearest| flow.steps.len() > NEAR_STEPS.max(nearest + STEPS_BEHIND));
             let cap = cap.min(match flow.certainty {
-                _ if is_far_behind => Confidence::Low,
+                _ if is_far_behind || wanders(flow) => Confidence::Low,
                 Certainty::Sure => Confidence::High,
                 Certainty::Likely => Confidence::Medium,
                 Certainty::Guessed => Confidence::Low,
@@ -76,6 +79,11 @@ fn grade<'a>(
         confidence,
         flows,
     })
+}
+
+fn wanders(flow: &Flow) -> bool {
+    let after_store = flow.steps.iter().skip_while(|step| step.kind != StepKind::Stored);
+    flow.steps.len() > NEAR_STEPS && after_store.skip(1).count() > STEPS_AFTER_STORE
 }
 
 pub(crate) fn input_kind(source: SourceKind) -> InputKind {

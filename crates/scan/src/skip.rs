@@ -36,6 +36,8 @@ const BANNER_BYTES: usize = 300;
 const PRELUDE_BYTES: usize = 4096;
 /// A smaller file with a release banner is more likely written by hand.
 const SMALLEST_LIBRARY: usize = 20_000;
+/// Any licence with a version marks a file of this size as a release.
+const SMALLEST_PLAIN_RELEASE: usize = 200_000;
 /// People split their own code long before this; libraries are shipped as one file.
 const LARGEST_SERVED_SCRIPT: usize = 500_000;
 
@@ -71,7 +73,7 @@ pub(crate) fn script_reason(name: &str, text: &str) -> Option<&'static str> {
         Some("minified code")
     } else if stem.ends_with(".bundle") || BUNDLER_MARKS.iter().any(has_mark) {
         Some("bundled code")
-    } else if text.len() > SMALLEST_LIBRARY && is_release_banner(head(BANNER_BYTES)) {
+    } else if text.len() > SMALLEST_LIBRARY && is_release_banner(head(BANNER_BYTES), text.len()) {
         Some("a released copy of a library")
     } else if text.len() > LARGEST_SERVED_SCRIPT && name.split('/').any(|it| SERVED.contains(&it)) {
         Some("a script of over 500 kB among static files, taken for a library")
@@ -94,13 +96,15 @@ fn is_minified(text: &str) -> bool {
     text.lines().filter(is_code).map(str::len).sum::<usize>() > text.len() / 2
 }
 
-/// A comment that minifiers keep, holding a version such as `v3.7.1`.
-fn is_release_banner(head: &str) -> bool {
+/// A comment that minifiers keep, or the licence of a very large file, holding a version such as `v3.7.1`.
+fn is_release_banner(head: &str, file_size: usize) -> bool {
     let is_version = |word: &str| {
         let numbers: Vec<&str> = word.trim_start_matches('v').split('.').collect();
         numbers.len() == 3 && numbers.iter().all(|number| number.parse::<u16>().is_ok())
     };
-    head.starts_with("/*!") && head.split_whitespace().any(is_version)
+    let is_licence = head.trim_start().starts_with("/*") && head.to_lowercase().contains("licen");
+    (head.starts_with("/*!") || (is_licence && file_size > SMALLEST_PLAIN_RELEASE))
+        && head.split_whitespace().any(is_version)
 }
 
 #[cfg(test)]
@@ -127,5 +131,8 @@ mod tests {
         let body = "run();\n".repeat(5000);
         assert!(script_reason("a.js", &format!("/*! Widgets v1.2.3 */\n{body}")).is_some());
         assert!(script_reason("a.js", &format!("/*! Widgets, MIT */\n{body}")).is_none());
+        let plain = "/*\n * Widgets 1.2.3\n * MIT licence\n */\n";
+        assert!(script_reason("a.js", &format!("{plain}{body}")).is_none());
+        assert!(script_reason("a.js", &format!("{plain}{}", body.repeat(6))).is_some());
     }
 }

@@ -1,13 +1,15 @@
 //! Finds the functions that a library offers to code outside the project.
 
+use std::cell::LazyCell;
+
 use rustc_hash::{FxHashMap, FxHashSet};
-use sluice_ir::{Exposure, FunctionId, FunctionKind, ModuleId, Name, NamespaceId};
+use sluice_ir::{Exposure, FunctionId, FunctionKind, ModuleId, Name, NamespaceId, Use};
 
 use crate::domain::summary::{Place, Summary};
 use crate::domain::value::{Kind, Value};
 use crate::facts::{Owner, RECEIVER, Subject};
 use crate::interpret::World;
-use crate::link::Func;
+use crate::link::{Func, Link};
 
 /// For each function, whether outside code is meant to call it.
 pub fn offered(world: &World<'_>, is_called: &[bool]) -> Vec<bool> {
@@ -21,10 +23,16 @@ pub fn offered(world: &World<'_>, is_called: &[bool]) -> Vec<bool> {
         opened: FxHashSet::default(),
         pending: Vec::new(),
     };
+    let called_names = LazyCell::new(|| called_names(link));
+    // A call on an object of unknown class is still the project's own use of the method.
+    let may_be_dispatched = |func| {
+        let function = link.function(func);
+        function.kind == FunctionKind::Method && called_names.contains(&function.name)
+    };
     for func in (0..link.function_count()).map(Func::new) {
         let is_offered = match search.exposure(link.locate(func).0) {
             Exposure::Hidden => false,
-            Exposure::Importable => !is_called[func.index()],
+            Exposure::Importable => !is_called[func.index()] && !may_be_dispatched(func),
             Exposure::Public => true,
         };
         search.offered[func.index()] = is_offered && is_nameable(world, func);
@@ -43,6 +51,13 @@ pub fn offered(world: &World<'_>, is_called: &[bool]) -> Vec<bool> {
         }
     }
     search.offered
+}
+
+/// The names that the project calls, outside its tests.
+fn called_names(link: &Link<'_>) -> FxHashSet<Name> {
+    let functions = (0..link.function_count()).map(Func::new).filter(|&func| !link.is_test(func));
+    let uses = functions.flat_map(|func| link.uses(func));
+    uses.filter_map(|each| if let Use::Calls(name) = each { Some(name) } else { None }).collect()
 }
 
 /// Whether code in another package could name the function.
