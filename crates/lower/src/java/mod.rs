@@ -57,6 +57,7 @@ pub fn lower_page(text: &str) -> Result<Lowered, Refusal> {
 }
 
 fn lower_as(text: &str, is_page: bool) -> Result<Lowered, Refusal> {
+    let text = &*syntax::without_varargs_annotations(text);
     let tree = Tree::parse(&GRAMMAR, text)?;
     let lowerer = Lowerer {
         builder: Builder::new(SEMANTICS, text.len()),

@@ -22,6 +22,12 @@ fn imported(files: &[(&str, &str)], specifier: &str) -> Vec<ModuleId> {
 }
 
 #[test]
+fn an_annotation_may_stand_before_the_dots_of_varargs() {
+    let text = "class A { void f(String @Nullable ... a) {} void g(Class<?> @A @B... b) {} }";
+    assert!(lower(text).unwrap().errors.is_empty());
+}
+
+#[test]
 fn imports_lead_to_packages_wherever_their_files_are() {
     let files = [
         ("A.java", "package a; import static b.B.*; import b.lib.*; class A extends b.C {}"),
