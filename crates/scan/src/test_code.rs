@@ -6,6 +6,7 @@ const DIRECTORIES: &[&str] = &[
     "test",
     "tests",
     "Tests",
+    "_test",
     "__tests__",
     "__mocks__",
     "spec",

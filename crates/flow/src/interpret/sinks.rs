@@ -49,12 +49,15 @@ const MAX_PRECISE_SINKS: usize = 48;
 /// A flagged call that ends a longer chain than this is shown without it.
 const MAX_SHOWN_CHAIN: usize = 160;
 
+/// The source of a flow, and the pattern that it reaches if it is one.
+type Cause = (Origin, Option<Search>);
+
 #[derive(Default)]
 pub struct Sinks {
     pub effects: Vec<SinkEffect>,
     effect_index: FxHashMap<(Sink, Kind), usize>,
     pub found: Vec<Found>,
-    found_index: FxHashMap<(RuleId, Site, Option<(Origin, Option<Search>)>), usize>,
+    found_index: FxHashMap<(RuleId, Site, Option<Cause>), usize>,
 }
 
 /// What a callee does to its input on the way to a sink.

@@ -233,13 +233,12 @@ impl Site<'_> {
                 {
                     edits.insertions.push(call("#ownKey", key, at, Span::default()))
                 }
-                _ if let Some((object, key)) = self.own_test(op) => {
-                    if indexed_by(key).is_some()
-                        && !is_selected(object, key)
-                        && enumerated.contains(&self.spelling(object))
-                    {
-                        edits.blinded.push((at, key));
-                    }
+                _ if let Some((object, key)) = self.own_test(op)
+                    && indexed_by(key).is_some()
+                    && !is_selected(object, key)
+                    && enumerated.contains(&self.spelling(object)) =>
+                {
+                    edits.blinded.push((at, key))
                 }
                 _ => {}
             }
