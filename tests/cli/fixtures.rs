@@ -49,7 +49,8 @@ fn each_rule_reports_its_bad_example_and_not_its_good_one() {
         let project = Project::new();
         for (code, expected) in [(&example.bad, vec![rule.id()]), (&example.good, vec![])] {
             project.write(format!("example.{extension}"), crate::secrets::filled(code));
-            let report = project.scan(&[]);
+            let is_for_audits = rule.flag_confidence() == sluice::finding::Confidence::Low;
+            let report = project.scan(if is_for_audits { &["--min-confidence=low"] } else { &[] });
             if report.each("/rule") != expected || !report.notes().is_empty() {
                 failures.push(format!("{code}gave {:?}, not {expected:?}", report.each("/rule")));
             }

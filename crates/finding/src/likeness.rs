@@ -25,7 +25,7 @@ impl Likeness {
     pub fn of(expression: &[u8]) -> Self {
         let (mut shape, mut words) = (Vec::with_capacity(expression.len()), Vec::new());
         let (mut action, mut member, mut depth, mut is_assigned) = (None, None, 0_usize, false);
-        let mut rest = expression;
+        let (mut rest, mut is_joined) = (expression, false);
         while let [first, tail @ ..] = rest {
             let length = match first {
                 b'"' | b'`' => memchr::memchr(*first, tail).map_or(rest.len(), |end| end + 2),
@@ -40,6 +40,7 @@ impl Likeness {
                     add_words(token, &mut words);
                     shape.extend_from_slice(&words[known..]);
                     shape.push(b'"');
+                    is_joined |= depth == 0;
                     // A plain word in brackets is more likely the key by which input is read.
                     if depth > 0 && words[known..].iter().all(is_in_name) {
                         words.truncate(known);
@@ -62,7 +63,7 @@ impl Likeness {
             shape.extend_from_slice(if is_variable { b"_" } else { token });
         }
         // Text that is only put together does the same whatever it says.
-        let joining = shape.contains(&b'"').then_some(&b"\""[..]);
+        let joining = is_joined.then_some(&b"\""[..]);
         let shape = xxh3_64(&shape);
         Self {
             text: xxh3_64(expression),
