@@ -20,7 +20,7 @@ mod text;
 mod written;
 
 pub use access::RouteTable;
-pub use memo::{Earlier, Reuse};
+pub use memo::{Earlier, RecordParts};
 pub use outcome::*;
 pub use schedule::{analyse, analyse_again};
 

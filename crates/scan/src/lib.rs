@@ -10,6 +10,7 @@ mod confidence;
 mod config;
 mod error;
 mod findings;
+mod lock;
 mod lowering;
 mod pages;
 mod places;

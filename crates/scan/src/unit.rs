@@ -83,8 +83,9 @@ impl Unit {
         let record = shelf.record(key);
         let earlier =
             Earlier { contents: &contents, record: record.as_ref().and_then(Pack::first) };
-        let (outcome, reuse) = sluice_flow::analyse_again(&self.program, models, options, earlier);
-        if let Some(parts) = reuse.record {
+        let (outcome, renewed) =
+            sluice_flow::analyse_again(&self.program, models, options, earlier);
+        if let Some(parts) = renewed {
             shelf.replace_record(key, &parts);
         }
         shelf.put_bytes(program, &outcome.to_bytes());

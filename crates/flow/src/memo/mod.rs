@@ -32,18 +32,12 @@ const STALE_SHARE: usize = 16;
 pub struct Earlier<'a> {
     /// For each module, bytes that differ whenever its content does.
     pub contents: &'a [[u8; 32]],
-    /// The parts of a [`Reuse::record`], joined and intact, for any program but the same models, options and engine.
+    /// [`RecordParts`], joined and intact, from any program but the same models, options and engine.
     pub record: Option<&'a [u8]>,
 }
 
-/// How far an analysis could go by its record.
-#[derive(Debug, Default)]
-pub struct Reuse<'a> {
-    pub executed: usize,
-    pub replayed: usize,
-    /// The parts of the record to give next time, unless the old one will do.
-    pub record: Option<Vec<Cow<'a, [u8]>>>,
-}
+/// The parts of a record, in order.
+pub type RecordParts<'a> = Vec<Cow<'a, [u8]>>;
 
 pub struct Memo<'a> {
     pub keys: Arc<Keys>,
@@ -87,12 +81,12 @@ impl<'a> Memo<'a> {
             .unwrap_or_else(|| self.execute(world, func))
     }
 
-    /// `runs` has the bytes of each function's runs, borrowed if they were replayed.
-    pub fn finish(&self, runs: Vec<Vec<Cow<'a, [u8]>>>, facts: &Facts) -> Reuse<'a> {
+    /// `runs` has the bytes of each function's runs, borrowed if they were replayed. Gives nothing
+    /// if the old record will do.
+    pub fn finish(&self, runs: Vec<Vec<Cow<'a, [u8]>>>, facts: &Facts) -> Option<RecordParts<'a>> {
         let all = runs.iter().flatten();
         let executed = all.clone().filter(|run| matches!(run, Cow::Owned(_))).count();
-        let total = all.count();
-        let record = (executed * STALE_SHARE > total).then(|| {
+        (executed * STALE_SHARE > all.count()).then(|| {
             let mut parts =
                 vec![codec::encode(&self.keys, &(self.keys.seed, facts.forecast())).into()];
             for (func, runs) in runs.into_iter().enumerate() {
@@ -102,8 +96,7 @@ impl<'a> Memo<'a> {
                 }
             }
             parts
-        });
-        Reuse { executed, replayed: total - executed, record }
+        })
     }
 }
 

@@ -16,7 +16,7 @@ use crate::domain::summary::Effect;
 use crate::facts::{Facts, News, Publication, SubjectKey};
 use crate::interpret::{self, Analysed, Found, Reads, World};
 use crate::link::{Func, Link};
-use crate::memo::{Earlier, Memo, Reuse, Summarised};
+use crate::memo::{Earlier, Memo, RecordParts, Summarised};
 use crate::model::Models;
 use crate::{Options, Outcome};
 
@@ -40,12 +40,13 @@ pub fn analyse(program: &Program, models: &Models, options: Options) -> Outcome 
 }
 
 /// Gives the same outcome as [`analyse`], and sooner if the program is much like a recorded one.
+/// Also gives the record for next time, unless the old one will do.
 pub fn analyse_again<'a>(
     program: &'a Program,
     models: &'a Models,
     options: Options,
     earlier: Earlier<'a>,
-) -> (Outcome, Reuse<'a>) {
+) -> (Outcome, Option<RecordParts<'a>>) {
     schedule(program, models, options, Some(earlier))
 }
 
@@ -54,7 +55,7 @@ fn schedule<'a>(
     models: &'a Models,
     options: Options,
     earlier: Option<Earlier<'a>>,
-) -> (Outcome, Reuse<'a>) {
+) -> (Outcome, Option<RecordParts<'a>>) {
     let link = Link::new(program, models, earlier.is_some());
     let (memo, forecast) = earlier.map(|earlier| Memo::new(&link, earlier)).unzip();
     let count = link.function_count();
@@ -81,9 +82,11 @@ fn schedule<'a>(
     scheduler.functions_begun = true;
     scheduler.settle();
     let runs = scheduler.tasks.iter_mut().map(|task| std::mem::take(&mut task.recorded));
-    let reuse =
-        scheduler.memo.as_ref().map(|memo| memo.finish(runs.collect(), &scheduler.world.facts));
-    (scheduler.outcome(), reuse.unwrap_or_default())
+    let record = scheduler
+        .memo
+        .as_ref()
+        .and_then(|memo| memo.finish(runs.collect(), &scheduler.world.facts));
+    (scheduler.outcome(), record)
 }
 
 /// One run of a function, executed or replayed, before it is committed.

@@ -8,7 +8,7 @@ mod pack;
 mod shelf;
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::{env, io};
 
 use etcetera::BaseStrategy;
@@ -18,6 +18,8 @@ use sha2::{Digest, Sha256};
 use folder::Folder;
 pub(crate) use pack::Pack;
 pub(crate) use shelf::Shelf;
+
+use crate::lock::lock;
 
 const DIRECTORY_VARIABLE: &str = "SLUICE_CACHE_DIR";
 const SIZE_VARIABLE: &str = "SLUICE_CACHE_MB";
@@ -59,7 +61,7 @@ impl Cache {
     /// What is kept for the project at `root`.
     pub(crate) fn shelf(&self, root: &Path) -> Option<Arc<Shelf>> {
         let folder = self.folder.as_ref()?;
-        let mut latest = self.latest.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut latest = lock(&self.latest);
         if latest.as_ref().is_none_or(|(known, _)| known != root) {
             let name = Key::of(&(engine().ok()?, root.as_os_str().as_encoded_bytes()));
             *latest = Some((root.into(), Arc::new(Shelf::open(folder.clone(), name).ok()?)));

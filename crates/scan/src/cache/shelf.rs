@@ -12,6 +12,7 @@ use serde::de::DeserializeOwned;
 use super::folder::Folder;
 use super::pack::{Pack, Slot, Writer};
 use super::{Key, encode};
+use crate::lock::lock;
 
 /// With more packs than this, all but the largest are merged.
 const MAX_PACKS: usize = 16;
@@ -63,7 +64,7 @@ impl Shelf {
     }
 
     pub fn put_bytes(&self, key: Key, bytes: &[u8]) {
-        let mut unsaved = self.unsaved.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut unsaved = lock(&self.unsaved);
         let outcome = unsaved.get_or_insert_with(|| Writer::new(&self.folder));
         if let Ok(writer) = outcome
             && self.folder.has_room_for(writer.size + bytes.len())
@@ -74,7 +75,7 @@ impl Shelf {
     }
 
     pub fn save(&self) {
-        let unsaved = self.unsaved.lock().unwrap_or_else(PoisonError::into_inner).take();
+        let unsaved = lock(&self.unsaved).take();
         let Some(Ok(writer)) = unsaved else { return };
         let mut held = self.held.write().unwrap_or_else(PoisonError::into_inner);
         if let Some(pack) = self.finish(writer) {

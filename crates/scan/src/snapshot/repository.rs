@@ -2,12 +2,13 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use gix::ObjectId;
 use rustc_hash::FxHashMap;
 
 use super::Directory;
+use crate::lock::lock;
 
 /// Its clones share what has been read.
 #[derive(Clone)]
@@ -101,8 +102,4 @@ impl Repository {
         lock(&self.0.lost).get_or_insert((id, cause));
         error
     }
-}
-
-fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
-    shared.lock().unwrap_or_else(PoisonError::into_inner)
 }

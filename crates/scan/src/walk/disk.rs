@@ -1,7 +1,7 @@
 //! Walks the disk, where git's ignore files apply and a path may be anything.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use ignore::{DirEntry, WalkBuilder, WalkState};
 use rustc_hash::FxHashSet;
@@ -10,6 +10,7 @@ use super::{
     Found, IGNORE_FILE, SourcePath, Walker, is_excluded, is_settings, language_of_name,
     language_of_shebang,
 };
+use crate::lock::lock;
 use crate::skip;
 use crate::snapshot::{Disk, Kind};
 
@@ -128,7 +129,7 @@ impl Walker<'_> {
                 let reason = is_directory
                     .then(|| skip::directory_reason(path, &snapshot).or_else(|| hazard(path)));
                 let Some(reason) = reason.flatten() else { return true };
-                let mut refusals = refusals.lock().unwrap_or_else(PoisonError::into_inner);
+                let mut refusals = lock(&refusals);
                 refusals.push((path.to_owned(), Found::Skipped(reason.into())));
                 false
             });
@@ -141,7 +142,7 @@ impl Walker<'_> {
                 WalkState::Continue
             })
         });
-        let mut refused = refused.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut refused = lock(&refused);
         // A vendored directory that is an argument too has been walked after all.
         let is_argument = |path: &PathBuf| self.target.arguments.contains(path);
         self.found().extend(refused.drain(..).filter(|(path, _)| !is_argument(path)));

@@ -6,7 +6,7 @@ mod listed;
 use std::ffi::OsStr;
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use ignore::gitignore::Gitignore;
 use rustc_hash::FxHashSet;
@@ -20,6 +20,7 @@ use crate::snapshot::{Kind, Snapshot};
 use crate::test_code::is_test_code;
 use crate::{Target, source};
 
+use crate::lock::lock;
 pub(crate) use disk::hazard;
 
 pub(crate) const IGNORE_FILE: &str = ".sluiceignore";
@@ -116,7 +117,7 @@ struct Walker<'a> {
 
 impl Walker<'_> {
     fn found(&self) -> MutexGuard<'_, Vec<(PathBuf, Found)>> {
-        self.found.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.found)
     }
 
     fn add(&self, path: &Path, found: Found) {
