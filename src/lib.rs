@@ -20,6 +20,7 @@ pub use sluice_outside as outside;
 pub use sluice_report as report;
 pub use sluice_rules as rules;
 pub use sluice_scan as scan;
+pub use sluice_triage as triage;
 
 /// Scans files and directories with their project's own settings, on every core.
 pub fn scan_paths(paths: &[PathBuf]) -> Result<finding::ScanResult, scan::ScanError> {

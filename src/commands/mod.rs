@@ -1,6 +1,7 @@
 //! One module for each command.
 
 mod baseline;
+mod context;
 mod eval;
 mod hook;
 mod outside;
@@ -18,6 +19,8 @@ pub enum Command {
     Review(Box<review::Arguments>),
     /// Install or remove the pre-push hook
     Hook(hook::Arguments),
+    /// Print the code that is needed to judge a line
+    Context(context::Arguments),
     /// List a project's packages as CycloneDX or SPDX, with syft
     Sbom(sbom::Arguments),
     /// List, explain and test rules
@@ -40,6 +43,7 @@ impl Command {
             Self::Scan(arguments) => scan::run(*arguments),
             Self::Review(arguments) => review::run(*arguments),
             Self::Hook(arguments) => hook::run(arguments),
+            Self::Context(arguments) => context::run(arguments),
             Self::Sbom(arguments) => sbom::run(arguments),
             Self::Rules(arguments) => rules::run(arguments),
             Self::Eval(arguments) => eval::run(*arguments),

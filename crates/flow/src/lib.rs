@@ -29,6 +29,8 @@ pub struct Options {
     /// Also follow local input and guesses, and analyse test code, which is otherwise treated as a
     /// library that nothing is known of.
     pub audit: bool,
+    /// Fill in [`Outcome::calls`]. It changes no run, so records serve with and without it.
+    pub lists_calls: bool,
 }
 
 /// The stack that each thread of the caller's rayon pool needs.

@@ -1,7 +1,7 @@
 //! What an analysis finds.
 
 use serde::{Deserialize, Serialize};
-use sluice_ir::{FunctionId, ModuleId, Name, Span};
+use sluice_ir::{Definition, FunctionId, ModuleId, Name, Span};
 
 use crate::model::{RuleId, SourceKind};
 
@@ -12,6 +12,8 @@ pub struct Outcome {
     /// Functions where the work limit ended the analysis early, sorted.
     pub cut_short: Vec<Site>,
     pub routes: crate::RouteTable,
+    /// Each function, with one whose summary it applied; sorted, and empty unless asked for.
+    pub calls: Vec<(Definition, Definition)>,
 }
 
 /// A span of code and the function that holds it.

@@ -47,6 +47,43 @@ impl Op {
             _ => {}
         }
     }
+
+    /// Visits every operand that it reads: those of [`Self::each_operand`], and the rest.
+    pub fn each_input(&self, mut visit: impl FnMut(Operand)) {
+        self.each_operand(&mut visit);
+        match *self {
+            Self::Field { object: one, key: other }
+            | Self::SetField { object: one, key: other, .. }
+            | Self::DeleteField { object: one, key: other }
+            | Self::Store { pointer: one, value: other }
+            | Self::Annotated { value: one, annotation: other }
+            | Self::Decorate { decorator: one, target: other }
+            | Self::Inherit { class: one, base: other } => [one, other].into_iter().for_each(visit),
+            Self::Slice { object, start, end } => [object, start, end].into_iter().for_each(visit),
+            Self::Results(ref entries) => {
+                for &(Entry::Pair(_, value) | Entry::Spread(value)) in entries {
+                    visit(value);
+                }
+            }
+            Self::Element(only)
+            | Self::Keys(only)
+            | Self::Nth(only, _)
+            | Self::Reference(only)
+            | Self::Dereference(only)
+            | Self::Wrap(only)
+            | Self::IsPresent(only)
+            | Self::Unwrap(only)
+            | Self::Not(only)
+            | Self::Number(only)
+            | Self::TypeName(only)
+            | Self::Outcome { value: only, .. }
+            | Self::Yield(only)
+            | Self::Typed { class: only, .. }
+            | Self::Prototype(only)
+            | Self::Call(Callee::Value(only) | Callee::New(only), _) => visit(only),
+            _ => {}
+        }
+    }
 }
 
 impl Function {

@@ -6,6 +6,7 @@
 
 mod cache;
 pub mod cases;
+mod codebase;
 mod confidence;
 mod config;
 mod error;
@@ -35,6 +36,7 @@ use sluice_finding::{Confidence, ScanResult};
 use sluice_ir::Language;
 
 pub use cache::Cache;
+pub use codebase::{Codebase, Linked};
 pub use config::{Config, Settings};
 pub use error::ScanError;
 pub use sluice_rules::secrets::Mask;
@@ -90,7 +92,12 @@ impl Scanner {
         config: &Config,
         progress: &(dyn Fn(Progress) + Sync),
     ) -> Result<Scan, ScanError> {
-        self.pool.install(|| scan(target, config, progress))
+        self.run(|| scan(target, config, progress))
+    }
+
+    /// Runs other parallel work on the same threads.
+    pub fn run<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
+        self.pool.install(work)
     }
 }
 
@@ -99,6 +106,29 @@ fn scan(
     config: &Config,
     progress: &(dyn Fn(Progress) + Sync),
 ) -> Result<Scan, ScanError> {
+    let Analysis { result, secrets, units, mut outcomes, .. } =
+        analyse(target, config, sluice_flow::Options::default(), progress)?;
+    let routes = Arc::new(outcomes.pop().unwrap_or_default().routes);
+    Ok(Scan { result, mask: secrets.mask, units, routes })
+}
+
+/// All that a pass over a target learns.
+struct Analysis {
+    result: ScanResult,
+    inventory: walk::Inventory,
+    secrets: Secrets,
+    units: Vec<Unit>,
+    /// One for each unit.
+    outcomes: Vec<sluice_flow::Outcome>,
+}
+
+/// The settings decide whether it is an audit, whatever `options` says.
+fn analyse(
+    target: &Target,
+    config: &Config,
+    options: sluice_flow::Options,
+    progress: &(dyn Fn(Progress) + Sync),
+) -> Result<Analysis, ScanError> {
     let Config { rules, settings, .. } = config;
     let exclusions = config.exclusions(target)?;
     // A few files are searched sooner than the cache is opened.
@@ -153,7 +183,7 @@ fn scan(
     pages.add_to(&mut sources, &mut result);
 
     let audit = settings.min_confidence == Confidence::Low;
-    let options = sluice_flow::Options { audit };
+    let options = sluice_flow::Options { audit, ..options };
     let (mut units, mut outcomes) = (Vec::new(), Vec::new());
     for language in Language::ALL.into_iter().filter(|&it| target.scope.analyses(it)) {
         let own: Vec<_> = sources.extract_if(.., |(file, _)| file.language == language).collect();
@@ -186,8 +216,7 @@ fn scan(
     result.notes.dedup();
     // Each file's findings are in order already.
     result.findings.sort_by(|left, right| left.location.path.cmp(&right.location.path));
-    let routes = Arc::new(outcomes.pop().unwrap_or_default().routes);
-    Ok(Scan { result, mask: secrets.mask, units, routes })
+    Ok(Analysis { result, inventory, secrets, units, outcomes })
 }
 
 /// Searches a source file for secrets while its text is at hand.

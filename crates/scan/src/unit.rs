@@ -76,7 +76,8 @@ impl Unit {
         let scanned: Vec<_> = target.arguments.iter().map(|it| it.to_string_lossy()).collect();
         let key = Key::of(&(language, options.audit, config.definitions, scanned));
         let contents: Vec<_> = self.files.iter().map(|file| file.content.0).collect();
-        let program = Key::of(&(key, self.settings, &contents, &self.program.is_test));
+        let program =
+            Key::of(&(key, self.settings, &contents, &self.program.is_test, options.lists_calls));
         if let Some(outcome) = shelf.get_with(program, Outcome::from_bytes) {
             return Ok(outcome);
         }

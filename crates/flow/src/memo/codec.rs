@@ -121,17 +121,14 @@ pub mod namespace {
 impl Outcome {
     pub fn to_bytes(&self) -> Vec<u8> {
         KEYS.set(None);
-        postcard::to_allocvec(&(&self.flaws, &self.cut_short, &self.routes))
+        postcard::to_allocvec(&(&self.flaws, &self.cut_short, &self.routes, &self.calls))
             .expect("every list knows its length")
     }
 
     pub fn from_bytes(bytes: &[u8]) -> Option<Self> {
         KEYS.set(None);
-        postcard::from_bytes(bytes).ok().map(|(flaws, cut_short, routes)| Self {
-            flaws,
-            cut_short,
-            routes,
-        })
+        let (flaws, cut_short, routes, calls) = postcard::from_bytes(bytes).ok()?;
+        Some(Self { flaws, cut_short, routes, calls })
     }
 }
 

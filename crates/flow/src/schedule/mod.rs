@@ -360,7 +360,14 @@ impl<'a> Scheduler<'a> {
         let mut flaws = flaws::gather(link, found);
         crate::preludes::drop_covered(&self.world, &mut flaws);
         let routes = crate::access::check(link, self.world.models, &mut flaws);
-        Outcome { flaws, cut_short, routes }
+        let mut calls = Vec::new();
+        if self.world.options.lists_calls {
+            for (index, task) in self.tasks.iter().enumerate() {
+                let caller = link.locate(Func::new(index));
+                calls.extend(task.callees.iter().map(|&callee| (caller, link.locate(callee))));
+            }
+        }
+        Outcome { flaws, cut_short, routes, calls }
     }
 }
 

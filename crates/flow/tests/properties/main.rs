@@ -37,9 +37,9 @@ fn analyse(text: &str, threads: usize) -> Outcome {
     let program = Program { modules, paths, links, is_test: vec![false], ..Program::default() };
     let pool =
         rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(sluice_flow::STACK_SIZE);
-    pool.build()
-        .unwrap()
-        .install(|| sluice_flow::analyse(&program, &models, Options { audit: true }))
+    pool.build().unwrap().install(|| {
+        sluice_flow::analyse(&program, &models, Options { audit: true, lists_calls: true })
+    })
 }
 
 /// The lines, counted from 0, of the places to fix.

@@ -1,0 +1,21 @@
+//! What a language model is shown, and what is made of its answers.
+//!
+//! An [`Index`] knows a project's functions and who calls whom. From it comes the [`Context`] of a
+//! finding: the code that is needed to judge it, within a budget of tokens.
+
+mod context;
+mod index;
+mod similar;
+mod tokens;
+
+pub use context::{Context, DEFAULT_BUDGET, Piece, PlaceError, Region, Role};
+pub use index::{FunctionInfo, Index};
+pub use similar::{Corpus, Match};
+pub use tokens::tokens;
+
+/// Property tests try the same cases on every run.
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config { rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() }
+}

@@ -1,0 +1,138 @@
+//! `sluice context`.
+
+use std::mem::ManuallyDrop;
+use std::num::NonZeroU32;
+use std::path::PathBuf;
+
+use clap::ValueEnum;
+use serde_json::{Value, json};
+use sluice::report::printable;
+use sluice::scan::{Cache, Config, Scanner, Target};
+use sluice::triage::{Context, DEFAULT_BUDGET, FunctionInfo, Index, Piece, Region};
+
+use super::Status;
+use crate::output;
+use crate::progress::ProgressLine;
+
+const JSON_VERSION: u32 = 1;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The line to judge; a column after it is ignored
+    #[arg(value_name = "FILE:LINE", value_parser = place)]
+    place: (PathBuf, NonZeroU32),
+    /// The most tokens to print
+    #[arg(long, value_name = "TOKENS", default_value_t = DEFAULT_BUDGET)]
+    budget: usize,
+    /// Look for related code in this folder [default: the file's repository, or else the working
+    /// directory]
+    #[arg(long, value_name = "DIRECTORY")]
+    project: Option<PathBuf>,
+    /// The output's format
+    #[arg(long, short, value_enum, default_value_t = Format::Text)]
+    format: Format,
+    /// Write to this file instead of standard output
+    #[arg(long, short, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Neither read nor write the cache
+    #[arg(long)]
+    no_cache: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
+
+pub fn run(arguments: Arguments) -> anyhow::Result<Status> {
+    let (file, line) = (&arguments.place.0, arguments.place.1.get());
+    let around = Target::around(file)?;
+    anyhow::ensure!(file.is_file(), "{} is not a file", file.display());
+    let target = match &arguments.project {
+        Some(project) => Target::locate(std::slice::from_ref(project))?,
+        None => around,
+    };
+    // The process ends after this command, so freeing the models and programs is wasted time.
+    let mut config = ManuallyDrop::new(Config::discover(&target)?);
+    if !arguments.no_cache {
+        config.cache = Cache::of_user()?;
+    }
+    let mut index = {
+        let line = ProgressLine::start();
+        let progress = |progress| line.update(progress);
+        ManuallyDrop::new(Index::build_watched(&Scanner::new(None)?, &target, &config, &progress)?)
+    };
+    let path = index.admit(file)?;
+    let started = std::time::Instant::now();
+    let context = index.context_at(&path, line, arguments.budget)?;
+    let milliseconds = started.elapsed().as_secs_f64() * 1000.0;
+    let function = index.function(&path, line);
+    if function.is_none() {
+        output::tell(
+            "note",
+            &format!("{path} is not analysed as code, so only nearby lines are shown"),
+        );
+    }
+    output::emit(arguments.output.as_deref(), |out| match arguments.format {
+        Format::Text => {
+            context.to_string().lines().try_for_each(|line| writeln!(out, "{}", printable(line)))
+        }
+        Format::Json => {
+            let mut document = context_json(&context, arguments.budget, function.as_ref());
+            document["milliseconds"] = json!((milliseconds * 10.0).round() / 10.0);
+            writeln!(out, "{document:#}")
+        }
+    })?;
+    Ok(Status::Clean)
+}
+
+fn context_json(context: &Context, budget: usize, function: Option<&FunctionInfo>) -> Value {
+    let region = |region: &Region| {
+        json!({
+            "start_line": region.start_line,
+            "end_line": region.end_line(),
+            "text": region.text,
+            "comments": Vec::from_iter(region.comments.iter().map(|it| [it.start, it.end])),
+        })
+    };
+    let piece = |piece: &Piece| {
+        json!({
+            "role": piece.role.name(),
+            "path": piece.path.to_string(),
+            "symbol": piece.symbol,
+            "regions": Vec::from_iter(piece.regions.iter().map(region)),
+        })
+    };
+    json!({
+        "version": JSON_VERSION,
+        "path": context.path.to_string(),
+        "line": context.line,
+        "function": function.map(function_json),
+        "budget": budget,
+        "tokens": context.tokens,
+        "omitted": context.omitted,
+        "pieces": Vec::from_iter(context.pieces.iter().map(piece)),
+    })
+}
+
+fn function_json(function: &FunctionInfo) -> Value {
+    json!({
+        "path": function.path.to_string(),
+        "symbol": function.symbol,
+        "signature": function.signature,
+        "start_line": function.lines.start(),
+        "end_line": function.lines.end(),
+    })
+}
+
+/// A report writes `FILE:LINE:COLUMN`, and that may be pasted.
+fn place(text: &str) -> Result<(PathBuf, NonZeroU32), &'static str> {
+    fn split(text: &str) -> Option<(&str, u32)> {
+        let (file, number) = text.rsplit_once(':').filter(|(file, _)| !file.is_empty())?;
+        Some((file, number.parse().ok()?))
+    }
+    let last = split(text).ok_or("expected a file, a colon and a line, as in app/views.py:42")?;
+    let (file, line) = split(last.0).filter(|_| !PathBuf::from(last.0).exists()).unwrap_or(last);
+    Ok((file.into(), NonZeroU32::new(line).ok_or("lines count from 1")?))
+}
