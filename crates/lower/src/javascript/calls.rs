@@ -20,6 +20,7 @@ impl<'a> Lowerer<'a> {
             return result;
         }
         if let Some(result) = (self.after_import(call, span))
+            .or_else(|| self.require_either(call, span))
             .or_else(|| self.borrowed_call(call, span))
             .or_else(|| self.define_module(call, span))
         {
@@ -35,7 +36,8 @@ impl<'a> Lowerer<'a> {
         let callee = (self.rejecting_callee(call).or_else(|| self.search_in_segments(call)))
             .unwrap_or_else(|| self.callee(&call.callee));
         let mut arguments = self.arguments(&call.arguments);
-        self.embed_arguments(call, callee_name(call).unwrap_or_default(), &mut arguments, span);
+        self.embed_arguments(call, callee, &mut arguments, span);
+        self.follow_path(call, &mut arguments, span);
         if let Callee::Method { name, .. } = callee {
             self.register_helpers(name, &arguments, span);
         }
@@ -90,6 +92,32 @@ impl<'a> Lowerer<'a> {
             other => Argument::Positional(self.expression(other.to_expression())),
         };
         arguments.iter().map(lower).collect()
+    }
+
+    /// `require(secure ? "https" : "http")`.
+    fn require_either(&mut self, call: &'a CallExpression<'a>, span: Span) -> Option<Operand> {
+        let name = call.arguments.first().filter(|_| call.callee.is_specific_id("require"))?;
+        let ast::Argument::ConditionalExpression(choice) = name else { return None };
+        let (Expression::StringLiteral(one), Expression::StringLiteral(other)) =
+            (&choice.consequent, &choice.alternate)
+        else {
+            return None;
+        };
+        let [one, other] = [one, other].map(|it| self.import(&it.value, span));
+        Some(self.emit(Op::Either(one, other), span))
+    }
+
+    /// lodash's `_.get(object, "a.b")`, as `_.get(object.a, "b")`.
+    fn follow_path(&mut self, call: &CallExpression<'a>, arguments: &mut [Argument], span: Span) {
+        if let [Argument::Positional(object), Argument::Positional(key), ..] = arguments
+            && call.callee.is_specific_member_access("_", "get")
+            && let Some((above, last)) = text_of(*key).and_then(|it| it.as_str().rsplit_once('.'))
+        {
+            for name in above.split('.') {
+                *object = self.field(*object, Operand::text(name), span);
+            }
+            *key = Operand::text(last);
+        }
     }
 
     /// `import(source).then(function)`, where `then` is no member of the module.

@@ -4,6 +4,7 @@ use oxc_ast::ast::{self, CallExpression};
 use sluice_ir::{Argument, Callee, Name, Op, Operand, Span};
 
 use super::Lowerer;
+use super::calls::callee_name;
 use super::expressions::text_of;
 
 /// A value whose name ends in one of these is meant to be shown as it is, not parsed.
@@ -41,11 +42,20 @@ impl<'a> Lowerer<'a> {
     pub(super) fn embed_arguments(
         &mut self,
         call: &CallExpression<'a>,
-        name: &str,
+        callee: Callee,
         arguments: &mut [Argument],
         span: Span,
     ) {
+        let name = callee_name(call).unwrap_or_default();
         match (arguments, &call.arguments[..]) {
+            // D3 and jQuery ask a function for each element's content.
+            ([Argument::Positional(content)], _)
+                if let (Callee::Method { receiver, .. }, "html") = (callee, name)
+                    && matches!(self.definition(*content), Some(Op::Function(_))) =>
+            {
+                let datum = self.emit(Op::Element(receiver), span);
+                *content = self.builder.call(Callee::Value(*content), &[datum], span)
+            }
             ([Argument::Positional(content)], _)
                 if matches!(name, "html" | "bypassSecurityTrustHtml") =>
             {
@@ -57,7 +67,7 @@ impl<'a> Lowerer<'a> {
                 [_, _, ast::Argument::ObjectExpression(it), ..],
             ) if it.properties.iter().filter_map(|it| it.as_property()).any(|option| {
                 option.key.is_specific_static_name("shell")
-                    && matches!(&option.value, ast::Expression::BooleanLiteral(it) if it.value)
+                    && !matches!(&option.value, ast::Expression::BooleanLiteral(it) if !it.value)
             }) =>
             {
                 *words = self.emit(Op::Concat([Operand::text(" "), *words].into()), span)

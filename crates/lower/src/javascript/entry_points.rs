@@ -3,11 +3,13 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
 use sluice_ir::{
-    Argument, Callee, Entry, Exposure, ImportId, Interface, Links, Module, ModuleId, NamespaceId,
-    Op, Operand,
+    Argument, Callee, Entry, Exposure, Function, ImportId, Interface, Links, Module, ModuleId,
+    Name, NamespaceId, Op, Operand,
 };
 
+use super::expressions::text_of;
 use super::manifests::{join, leaves};
+use super::pollution::definition;
 use super::resolve::Resolver;
 use crate::Project;
 
@@ -15,6 +17,8 @@ const FIELDS: [&str; 7] = ["exports", "source", "module", "jsnext:main", "main",
 /// Where the source of a bundle usually starts.
 const USUAL_ENTRIES: [&str; 5] = ["index", "src/index", "lib/index", "src/main", "source/index"];
 const BUNDLE_DIRECTORIES: [&str; 3] = ["dist/", "build/", "umd/"];
+/// How many computed imports of one module are followed.
+const MAX_CHOICES: usize = 8;
 const MERGERS: [&str; 4] = ["assign", "extend", "merge", "__exportStar"];
 
 pub fn interface(project: &Project<'_>, links: &Links) -> Interface {
@@ -32,6 +36,7 @@ pub fn interface(project: &Project<'_>, links: &Links) -> Interface {
         let targets = &links.imports[barrel.index()];
         let merged = merged_imports(&project.modules[barrel.index()]).into_iter();
         let merged = merged.filter_map(|import| targets[import.index()].namespace);
+        let merged = merged.chain(chosen_modules(project, barrel));
         pending.extend(merged.filter(|&it| seen.insert(it)).inspect(|&it| modules.push(it)));
     }
     modules.sort_unstable();
@@ -101,6 +106,26 @@ fn matching(project: &Project<'_>, package: &str, start: &str) -> Vec<NamespaceI
         (!found.is_empty()).then_some(found)
     };
     children(directory).or_else(|| children(&source)).unwrap_or_default()
+}
+
+/// What `require("./platforms/" + name)` may load.
+fn chosen_modules(project: &Project<'_>, module: NamespaceId) -> Vec<NamespaceId> {
+    let here = super::parent(&project.paths[module.index()]);
+    let functions = project.modules[module.index()].functions.iter();
+    let mut starts: Vec<Name> = functions.flat_map(required_starts).collect();
+    starts.retain(|start| start.starts_with("./") && super::parent(start) != ".");
+    starts.iter().take(MAX_CHOICES).flat_map(|start| matching(project, here, start)).collect()
+}
+
+/// The literal start of each built name that a function requires.
+fn required_starts(function: &Function) -> impl Iterator<Item = Name> {
+    function.instructions.iter().filter_map(move |instruction| {
+        let Op::Call(Callee::Value(callee), given) = &instruction.op else { return None };
+        match (definition(function, *callee)?, definition(function, given.first()?.operand())?) {
+            (Op::Free(name), Op::Concat(parts)) if *name == "require" => text_of(*parts.first()?),
+            _ => None,
+        }
+    })
 }
 
 /// The modules whose exports are handed on without being named, as in `{ ...require("./a") }`,

@@ -260,6 +260,7 @@ impl<'a> Lowerer<'a> {
             entries.push(Entry::Pair(key, value));
         }
         self.register_option(&entries, span);
+        self.register_tool(&entries, span);
         let map = self.emit(Op::Map(entries.into()), span);
         // A getter is called as a method, so that `this` is the object, and replaced by its result.
         for (key, span) in getters {

@@ -100,6 +100,24 @@ impl<'a> Lowerer<'a> {
         }
     }
 
+    /// An object with a description, a schema and a function is a tool for a language model,
+    /// whichever library or loop goes on to offer it.
+    pub(super) fn register_tool(&mut self, entries: &[Entry], span: Span) {
+        let find = |names: &[&str]| {
+            entries.iter().find_map(|entry| match *entry {
+                Entry::Pair(key, value) if names.contains(&text_of(key)?.as_str()) => Some(value),
+                _ => None,
+            })
+        };
+        if let Some(function) = find(&["description"])
+            .and_then(|_| find(&["inputSchema", "input_schema", "parameters"]))
+            .and_then(|_| find(&["execute", "handler"]))
+        {
+            let callee = Callee::Implicit { receiver: Operand::Unknown, name: "#tool".into() };
+            self.builder.call(callee, &[function], span);
+        }
+    }
+
     fn register_each(&mut self, object: Operand, span: Span) {
         let Some(Op::Map(entries)) = self.definition(object).cloned() else { return };
         let helpers = runtime_member(&mut self.builder, "helpers", span);

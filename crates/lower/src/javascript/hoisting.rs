@@ -64,7 +64,11 @@ impl<'a> Lowerer<'a> {
 
     pub(super) fn declare_once(&mut self, name: &str, scope: VariableId) -> VariableId {
         let name = Name::from(name);
-        self.declared_in(name, scope).unwrap_or_else(|| self.builder.declare(name))
+        self.declared_in(name, scope).unwrap_or_else(|| {
+            let variable = self.builder.declare(name);
+            self.builder.variable_mut(variable).sealed = self.is_module;
+            variable
+        })
     }
 
     pub(super) fn declared_in(&self, name: Name, scope: VariableId) -> Option<VariableId> {

@@ -69,6 +69,8 @@ struct Lowerer<'a> {
     text: &'a str,
     /// The length of the file. A repaired copy can be longer.
     length: u32,
+    /// Unlike a browser's script, it keeps its variables out of the global object.
+    is_module: bool,
     /// The declared result of the function being lowered.
     return_type: Option<&'a TSType<'a>>,
     /// The function that `arguments` belongs to here.
@@ -100,6 +102,8 @@ impl<'a> Lowerer<'a> {
             builder: Builder::new(Semantics::default(), text.len()),
             text: program.source_text,
             length: text.len() as u32,
+            is_module: page.is_none()
+                && ["require(", "export", "import "].iter().any(|word| text.contains(word)),
             return_type: None,
             arguments_owner: None,
             in_namespace: false,

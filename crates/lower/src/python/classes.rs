@@ -38,7 +38,12 @@ impl<'a> Lowerer<'a> {
         }
 
         let has_bases = node.bases().iter().any(adds_members);
-        let outer = self.class.replace(ClassScope { id, has_bases, members: FxHashMap::default() });
+        let outer = self.class.replace(ClassScope {
+            id,
+            has_bases,
+            is_tool: dispatch::is_tool(node),
+            members: FxHashMap::default(),
+        });
         let outer_names = std::mem::replace(&mut self.method_names, dispatch::method_names(node));
         self.statements(&node.body);
         self.method_names = outer_names;

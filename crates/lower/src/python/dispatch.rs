@@ -1,7 +1,7 @@
 //! Calls that no syntax spells out: methods chosen by a built name, and those that an attribute exposes.
 
 use ruff_python_ast::{self as ast, Expr, Operator, Stmt};
-use sluice_ir::{Callee, Name, Op, Span};
+use sluice_ir::{Callee, FunctionId, Name, Op, Operand, Span};
 
 use super::{Lowerer, intern, last_name};
 use crate::control::Lowering;
@@ -12,6 +12,10 @@ const MAX_METHODS: usize = 500;
 /// Modules, and calls that give one, with members that run anything.
 const POWERFUL: [&str; 6] =
     ["os", "subprocess", "builtins", "__builtins__", "import_module", "__import__"];
+/// A member of these that is chosen by name is a verb, and all the verbs take an address first.
+const HTTP_CLIENTS: [&str; 2] = ["requests", "httpx"];
+const TOOL_METHODS: [&str; 4] = ["execute", "run", "call", "invoke"];
+const TOOL_DECORATORS: [&str; 3] = ["register_tool", "agent_tool", "llm_tool"];
 
 impl<'a> Lowerer<'a> {
     /// `getattr(self, "on_" + name)` is any method of the class whose name starts that way.
@@ -20,8 +24,10 @@ impl<'a> Lowerer<'a> {
             matches!(object.as_name_expr().map(|it| it.id.as_str()), Some("self" | "cls"));
         let prefix = literal_start(key).filter(|prefix| is_self && prefix.len() > 1);
         let has_prefix = |name: &Name| prefix.is_some_and(|prefix| name.starts_with(prefix));
+        let is_client = HTTP_CLIENTS.contains(&last_name(object)) && !key.is_literal_expr();
         let names = self.method_names.iter().copied().take(MAX_METHODS).filter(has_prefix);
-        let names: Vec<Name> = names.take(MAX_TARGETS + 1).collect();
+        let names: Vec<Name> =
+            names.take(MAX_TARGETS + 1).chain(is_client.then(|| "get".into())).collect();
         let (object, key) = (self.expression(object), self.expression(key));
         let names = names.iter().filter(|_| names.len() <= MAX_TARGETS);
         names.fold(Op::Field { object, key }, |others, &name| {
@@ -56,12 +62,28 @@ impl<'a> Lowerer<'a> {
             && self.class.is_some()
             && ast::helpers::is_const_true(&node.value)
         {
-            let import = self.builder.import("cherrypy");
-            let module = self.builder.emit(Op::Import { import, default: false }, span);
-            let decorator = self.builder.field(module, "expose", span);
             let target = self.expression(&target.value);
-            self.builder.emit(Op::Decorate { decorator, target }, span);
+            self.decorate_with("cherrypy", "expose", target, span);
         }
+    }
+
+    /// Projects make tools for a language model with decorators and base classes of their own.
+    pub(super) fn register_tool(&mut self, id: FunctionId, node: &ast::StmtFunctionDef) {
+        let mut decorators = node.decorator_list.iter().map(|it| last_name(&it.expression));
+        let is_in_tool = self.class.as_ref().is_some_and(|class| class.is_tool);
+        if (is_in_tool && TOOL_METHODS.contains(&node.name.as_str()))
+            || decorators.any(|name| TOOL_DECORATORS.contains(&name))
+        {
+            let target = self.emit(Op::Function(id), &node.name);
+            self.decorate_with("framework", "tool", target, self.span(&node.name));
+        }
+    }
+
+    fn decorate_with(&mut self, module: &str, name: &str, target: Operand, span: Span) {
+        let import = self.builder.import(module);
+        let module = self.builder.emit(Op::Import { import, default: false }, span);
+        let decorator = self.builder.field(module, name, span);
+        self.builder.emit(Op::Decorate { decorator, target }, span);
     }
 
     /// Tells the models of a loop over an archive's members that can refuse one of them.
@@ -79,6 +101,21 @@ impl<'a> Lowerer<'a> {
             self.builder.discard(result);
         }
     }
+}
+
+/// Whether it is some kind of tool, and has the description and schema that a model is shown.
+pub fn is_tool(class: &ast::StmtClassDef) -> bool {
+    let has = |names: &[&str]| {
+        class.body.iter().any(|statement| match statement {
+            Stmt::Assign(it) => it.targets.iter().any(|it| names.contains(&last_name(it))),
+            Stmt::AnnAssign(it) => names.contains(&last_name(&it.target)),
+            Stmt::FunctionDef(it) => names.contains(&it.name.as_str()),
+            _ => false,
+        })
+    };
+    class.bases().iter().any(|base| last_name(base).ends_with("Tool"))
+        && has(&["description"])
+        && has(&["parameters", "input_schema", "args_schema", "inputs"])
 }
 
 pub fn method_names(class: &ast::StmtClassDef) -> Vec<Name> {

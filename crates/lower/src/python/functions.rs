@@ -94,6 +94,7 @@ impl<'a> Lowerer<'a> {
             class.members.insert(name, Member::Method(id));
         }
         self.register_helper(id, node);
+        self.register_tool(id, node);
         let value = self.decorate(id, &node.decorator_list, span);
         if class.is_none() {
             self.write_name(name, value, span);

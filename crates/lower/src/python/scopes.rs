@@ -13,6 +13,8 @@ use super::{Lowerer, intern};
 pub struct ClassScope {
     pub id: FunctionId,
     pub has_bases: bool,
+    /// A language model calls it.
+    pub is_tool: bool,
     pub members: FxHashMap<Name, Member>,
 }
 

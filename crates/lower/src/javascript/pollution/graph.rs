@@ -14,6 +14,8 @@ use crate::javascript::expressions::text_of;
 
 /// A name that more functions than this have says nothing of which is called.
 const MAX_NAMESAKES: usize = 3;
+/// How many of a callback's parameters are followed.
+const MAX_PASSED: usize = 2;
 const MAX_SPELLING_DEPTH: u32 = 4;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -23,6 +25,10 @@ pub enum Node {
     Returned(FunctionId),
     /// Every field of that name.
     Field(Name),
+    /// That field of the literals that functions return, as in `return { parent, key }`.
+    Handed(Name),
+    /// What is passed at that position to the function that a parameter holds.
+    Passed(VariableId, usize),
 }
 
 impl Node {
@@ -138,6 +144,9 @@ impl<'m> Graph<'m> {
             for block in &function.blocks {
                 if let Exit::Return(value, _) = block.exit {
                     graph.add(Node::Returned(id), Node::of(id, value));
+                    if let Some(Op::Map(entries)) = definition(function, value) {
+                        graph.add_entries(id, entries, Node::Handed);
+                    }
                 }
             }
         }
@@ -161,6 +170,16 @@ impl<'m> Graph<'m> {
         }
     }
 
+    fn add_entries(&mut self, id: FunctionId, entries: &[Entry], node: fn(Name) -> Node) {
+        for entry in entries {
+            if let Entry::Pair(key, value) = *entry
+                && let Some(name) = text_of(key)
+            {
+                self.add(node(name), Node::of(id, value));
+            }
+        }
+    }
+
     /// The module's functions that a call may mean, by their name.
     pub fn targets(&self, call: &Call) -> SmallVec<[FunctionId; 1]> {
         let is_built_in = matches!(call.owner.as_str(), "Object" | "Reflect");
@@ -178,13 +197,12 @@ impl<'m> Graph<'m> {
             Op::Field { object, key: Operand::Constant(Constant::Integer(0)) } => {
                 self.add(here, Node::of(id, object))
             }
-            Op::Map(ref entries) => {
-                for entry in entries {
-                    if let Entry::Pair(key, value) = *entry
-                        && let Some(name) = text_of(key)
-                    {
-                        self.add(Node::Field(name), Node::of(id, value));
-                    }
+            Op::Map(ref entries) => self.add_entries(id, entries, Node::Field),
+            Op::Call(Callee::Value(callee), ref given)
+                if let Some(&Op::Read(held)) = definition(module.function(id), callee) =>
+            {
+                for (position, argument) in given.iter().enumerate().take(MAX_PASSED) {
+                    self.add(Node::Passed(held, position), Node::of(id, argument.operand()));
                 }
             }
             _ => {}
@@ -227,6 +245,13 @@ impl<'m> Graph<'m> {
             self.add(here, Some(Node::Returned(target)));
             for (parameter, &argument) in parameters(target).zip(&call.arguments) {
                 self.add(parameter, Node::of(id, argument));
+                if let (Node::Variable(held), Some(&Op::Function(callback))) =
+                    (parameter, definition(function, argument))
+                {
+                    for (position, own) in parameters(callback).enumerate().take(MAX_PASSED) {
+                        self.add(own, Some(Node::Passed(held, position)));
+                    }
+                }
             }
         }
         if let Some((step, start)) = self.folding(id, &call) {
@@ -270,6 +295,12 @@ impl<'m> Graph<'m> {
             }
             (Node::Result(id, _), Some(&Op::Either(one, other))) => {
                 [one, other].into_iter().filter_map(|it| Node::of(id, it)).collect()
+            }
+            (_, Some(&Op::Field { key, .. }))
+                if let Some(handed) = text_of(key).map(Node::Handed)
+                    && self.sources.contains_key(&handed) =>
+            {
+                [handed].into_iter().collect()
             }
             _ => self.assigned_to(node).into(),
         }

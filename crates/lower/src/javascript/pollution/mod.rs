@@ -11,7 +11,8 @@ use sluice_ir::{
     Argument, BinaryOp, Callee, Entry, Function, FunctionId, Module, Op, Operand, Span,
 };
 
-use self::graph::{Call, Graph, Node, definition, name_of, spelling};
+pub(super) use self::graph::definition;
+use self::graph::{Call, Graph, Node, name_of, spelling};
 use super::expressions::text_of;
 use super::rewriting::{self, Insertion, PREVIOUS};
 
@@ -171,7 +172,13 @@ impl Site<'_> {
                 if self.origins(value).into_iter().any(|it| self.literal(it) == Some(true)))
         });
         let mut objects: FxHashMap<u64, FxHashSet<u64>> = FxHashMap::default();
+        let (refused_objects, refused_keys) = self.tested_against_root();
         for selection in selections {
+            if refused_objects.contains(&Node::Result(self.id, selection.at))
+                || refused_keys.contains(&self.spelling(selection.key))
+            {
+                continue;
+            }
             let origins = self.origins(selection.object);
             let is_walk = origins.contains(&Node::Result(self.id, selection.at));
             // Some caller of a plain getter writes to its result, but seldom the one with the input.
@@ -243,6 +250,27 @@ impl Site<'_> {
                 _ => {}
             }
         }
+    }
+
+    /// What is compared with `Object.prototype`, and the spellings of the keys that are sought in it.
+    fn tested_against_root(&self) -> (FxHashSet<Node>, FxHashSet<u64>) {
+        let is_root = |operand| {
+            matches!(definition(self.function, operand), Some(&Op::Prototype(class))
+                if name_of(self.graph.module, self.function, class) == "Object")
+        };
+        let (mut objects, mut keys) = (Vec::new(), FxHashSet::default());
+        for (_, op) in self.ops() {
+            match *op {
+                Op::Binary(BinaryOp::Equal, object, root) if is_root(root) => {
+                    objects.extend(Node::of(self.id, object))
+                }
+                Op::Binary(BinaryOp::In, key, root) if is_root(root) => {
+                    keys.insert(self.spelling(key));
+                }
+                _ => {}
+            }
+        }
+        (self.graph.behind(objects, MAX_TRACED), keys)
     }
 
     /// Whether it tests the types of values, and not with a helper that takes functions for objects.
