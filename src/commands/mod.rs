@@ -10,6 +10,8 @@ mod rules;
 mod sbom;
 mod scan;
 mod shared;
+mod triage;
+mod verdict;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -21,6 +23,8 @@ pub enum Command {
     Hook(hook::Arguments),
     /// Print the code that is needed to judge a line
     Context(context::Arguments),
+    /// Record a person's judgement of a finding, which later runs go by
+    Verdict(Box<verdict::Arguments>),
     /// List a project's packages as CycloneDX or SPDX, with syft
     Sbom(sbom::Arguments),
     /// List, explain and test rules
@@ -44,6 +48,7 @@ impl Command {
             Self::Review(arguments) => review::run(*arguments),
             Self::Hook(arguments) => hook::run(arguments),
             Self::Context(arguments) => context::run(arguments),
+            Self::Verdict(arguments) => verdict::run(*arguments),
             Self::Sbom(arguments) => sbom::run(arguments),
             Self::Rules(arguments) => rules::run(arguments),
             Self::Eval(arguments) => eval::run(*arguments),

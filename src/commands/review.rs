@@ -7,13 +7,17 @@ use std::{panic, thread};
 
 use anyhow::Context;
 use sluice::finding::{ChangeSummary, ScanResult};
-use sluice::scan::review::{Change, Checkout, Outside, Review, ReviewError};
+use sluice::scan::review::{Change, Checkout, Outside, Review, ReviewError, Reviewed};
 use sluice::scan::{Config, Scan, Target};
+use sluice::triage::Verdicts;
 use sluice_process::Scratch;
 
-use super::{Status, outside, shared};
+use super::{Status, outside, shared, triage};
 use crate::output;
 use crate::progress::ProgressLine;
+
+/// How long before the deadline a model's answers are given up on, so that those at hand are reported.
+const TIME_TO_REPORT: Duration = Duration::from_millis(500);
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -38,6 +42,8 @@ pub struct Options {
     shared: shared::Options,
     #[command(flatten)]
     scanners: outside::Scanners,
+    #[command(flatten)]
+    triage: triage::Options,
 }
 
 pub fn run(Arguments { range, staged, deadline, options }: Arguments) -> anyhow::Result<Status> {
@@ -72,6 +78,10 @@ impl Options {
         let changes = changes.into_iter().map(configured).collect::<anyhow::Result<Vec<_>>>()?;
         let fail_on =
             changes.first().map(|(config, _)| config.settings.fail_on).unwrap_or_default();
+        let verdicts = changes.iter().map(|(_, change)| self.triage.verdicts(&change.target()));
+        let verdicts = verdicts.collect::<anyhow::Result<Vec<_>>>()?;
+        let last_answer =
+            deadline.and_then(|it| clock.checked_add(it - TIME_TO_REPORT.min(it / 4)));
         let mut latest = not_begun(&changes)?;
 
         // The engine cannot be interrupted, so it runs on a thread that can be left behind.
@@ -79,7 +89,14 @@ impl Options {
         let (sender, drafts) = mpsc::channel();
         let worker = thread::spawn({
             let (options, line) = (options.clone(), line.clone());
-            move || options.work(changes, &line, &|draft| _ = sender.send(draft))
+            move || {
+                let stages = options.triage.stages(last_answer);
+                let publish = |reviews: &[Reviewed]| {
+                    _ = sender
+                        .send(ScanResult { llm: stages.usage(), ..Reviewed::combine(reviews) });
+                };
+                options.work(changes, &verdicts, &stages, &line, &publish)
+            }
         });
         let is_finished = loop {
             let left =
@@ -109,8 +126,10 @@ impl Options {
     fn work(
         &self,
         changes: Vec<(Config, Change)>,
+        verdicts: &[Verdicts],
+        stages: &triage::Stages<'_>,
         line: &ProgressLine,
-        publish: &(dyn Fn(ScanResult) + Sync),
+        publish: &(dyn Fn(&[Reviewed]) + Sync),
     ) -> anyhow::Result<()> {
         let run = |scan: &mut Scan, target: &Target, config: &Config| {
             Ok(self.scanners.add_to(scan, target, config, line, &[], &[])?)
@@ -123,8 +142,31 @@ impl Options {
             run: &run,
         });
         let progress = |progress| line.update(progress);
-        Ok(Review::run(&self.shared.scanner()?, changes, outside.as_ref(), &progress, publish)?)
+        let (scanner, mut latest) = (self.shared.scanner()?, Vec::new());
+        Review::run(&scanner, changes, outside.as_ref(), &progress, &mut |reviews| {
+            latest = reviews;
+            for (review, verdicts) in latest.iter_mut().zip(verdicts) {
+                apply(review, verdicts, |result, subject| stages.settle(result, subject));
+            }
+            publish(&latest);
+        })?;
+        for (number, verdicts) in verdicts.iter().enumerate() {
+            apply(&mut latest[number], verdicts, |result, subject| {
+                stages.consult(result, subject, &scanner, line)
+            });
+            publish(&latest);
+        }
+        Ok(())
     }
+}
+
+fn apply(
+    Reviewed { change, config, masks, result }: &mut Reviewed,
+    verdicts: &Verdicts,
+    stage: impl FnOnce(&mut ScanResult, &triage::Subject<'_>),
+) {
+    let masks = masks.iter().map(Arc::as_ref).collect();
+    stage(result, &triage::Subject { target: &change.target(), config, verdicts, masks });
 }
 
 fn not_begun(changes: &[(Config, Change)]) -> anyhow::Result<ScanResult> {

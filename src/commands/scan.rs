@@ -6,7 +6,7 @@ use std::time::SystemTime;
 
 use sluice::scan::Target;
 
-use super::{Status, baseline, outside, shared};
+use super::{Status, baseline, outside, shared, triage};
 use crate::output;
 use crate::progress::ProgressLine;
 
@@ -21,6 +21,8 @@ pub struct Arguments {
     baseline: baseline::Arguments,
     #[command(flatten)]
     outside: outside::Arguments,
+    #[command(flatten)]
+    triage: triage::Options,
 }
 
 pub fn run(arguments: Arguments) -> anyhow::Result<Status> {
@@ -29,12 +31,19 @@ pub fn run(arguments: Arguments) -> anyhow::Result<Status> {
     let target = Target::locate(&arguments.paths)?;
     // The process ends after this command, so freeing the models and programs is wasted time.
     let config = ManuallyDrop::new(arguments.shared.config(&target)?);
+    let verdicts = arguments.triage.verdicts(&target)?;
     let scan = {
         let line = ProgressLine::start();
         let scanner = arguments.shared.scanner()?;
         let mut scan = scanner.scan(&target, &config, &|progress| line.update(progress))?;
         arguments.outside.add_to(&mut scan, &target, &config, &line)?;
         arguments.baseline.apply(baseline, &mut scan.result)?;
+        let (target, config, verdicts) = (&target, &*config, &verdicts);
+        let subject = triage::Subject { target, config, verdicts, masks: vec![&scan.mask] };
+        let stages = arguments.triage.stages(None);
+        stages.settle(&mut scan.result, &subject);
+        stages.consult(&mut scan.result, &subject, &scanner, &line);
+        scan.result.llm = stages.usage();
         ManuallyDrop::new(scan)
     };
     let result = &scan.result;

@@ -26,12 +26,22 @@ pub struct Options {
     /// [default: low]
     #[arg(long, value_name = "SEVERITY")]
     fail_on: Option<FailOn>,
-    /// The least confidence to report: low (for audits), medium or high [default: medium]
-    #[arg(long, value_name = "CONFIDENCE")]
-    min_confidence: Option<Confidence>,
     /// Exit with status 2 if anything was skipped, partly read or partly analysed
     #[arg(long)]
     strict: bool,
+    /// When to colour the text report
+    #[arg(long, value_name = "WHEN", default_value_t = ColorChoice::Auto)]
+    color: ColorChoice,
+    #[command(flatten)]
+    settings: Settings,
+}
+
+/// Those that decide what is found.
+#[derive(clap::Args)]
+pub struct Settings {
+    /// The least confidence to report: low (for audits), medium or high [default: medium]
+    #[arg(long, value_name = "CONFIDENCE")]
+    min_confidence: Option<Confidence>,
     /// Leave out paths that match this .gitignore-style pattern; may be repeated
     #[arg(long, value_name = "PATTERN")]
     exclude: Vec<String>,
@@ -44,9 +54,6 @@ pub struct Options {
     /// Neither read nor write the cache
     #[arg(long)]
     no_cache: bool,
-    /// When to colour the text report
-    #[arg(long, value_name = "WHEN", default_value_t = ColorChoice::Auto)]
-    color: ColorChoice,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -62,9 +69,35 @@ enum FormatName {
     Gitlab,
 }
 
-impl Options {
+impl Settings {
     pub fn scanner(&self) -> anyhow::Result<Scanner> {
         Ok(Scanner::new(self.jobs)?)
+    }
+
+    pub fn config(&self, target: &Target) -> anyhow::Result<Config> {
+        let mut config = match &self.config {
+            Some(path) => Config::read(path, target)?,
+            None => Config::discover(target)?,
+        };
+        let settings = &mut config.settings;
+        settings.min_confidence = self.min_confidence.unwrap_or(settings.min_confidence);
+        settings.exclude.clone_from(&self.exclude);
+        if !self.no_cache {
+            config.cache = Cache::of_user()?;
+        }
+        Ok(config)
+    }
+}
+
+impl Options {
+    pub fn scanner(&self) -> anyhow::Result<Scanner> {
+        self.settings.scanner()
+    }
+
+    pub fn config(&self, target: &Target) -> anyhow::Result<Config> {
+        let mut config = self.settings.config(target)?;
+        config.settings.fail_on = self.fail_on.unwrap_or(config.settings.fail_on);
+        Ok(config)
     }
 
     /// Gives the exit status. `started` is when the command did.
@@ -75,8 +108,9 @@ impl Options {
         started: SystemTime,
     ) -> anyhow::Result<Status> {
         let write = |out: &mut dyn io::Write| report::write(result, self.format(started), out);
-        for omission in output::emit(self.output.as_deref(), write)?.unwrap_or_default() {
-            output::tell("warning", &omission);
+        let omissions = output::emit(self.output.as_deref(), write)?.unwrap_or_default();
+        for warning in omissions.into_iter().chain(report::unjudged_warnings(result)) {
+            output::tell("warning", &warning);
         }
         if result.failures().inspect(|failure| output::tell("error", failure)).count() > 0 {
             return Ok(Status::Failure);
@@ -86,21 +120,6 @@ impl Options {
         }
         let fails = result.findings.iter().any(|found| fail_on.includes(found.severity));
         Ok(if fails { Status::Findings } else { Status::Clean })
-    }
-
-    pub fn config(&self, target: &Target) -> anyhow::Result<Config> {
-        let mut config = match &self.config {
-            Some(path) => Config::read(path, target)?,
-            None => Config::discover(target)?,
-        };
-        let settings = &mut config.settings;
-        settings.fail_on = self.fail_on.unwrap_or(settings.fail_on);
-        settings.min_confidence = self.min_confidence.unwrap_or(settings.min_confidence);
-        settings.exclude.clone_from(&self.exclude);
-        if !self.no_cache {
-            config.cache = Cache::of_user()?;
-        }
-        Ok(config)
     }
 
     fn format(&self, started: SystemTime) -> Format {

@@ -33,6 +33,28 @@ impl Finding {
     pub fn rules(&self) -> impl Iterator<Item = &Arc<RuleInfo>> {
         std::iter::once(&self.rule).chain(&self.also_reported_by)
     }
+
+    /// Its place, and each step of each flow.
+    pub fn locations(&self) -> impl Iterator<Item = &Location> {
+        let steps = self.flows.iter().flat_map(|flow| &flow.steps);
+        std::iter::once(&self.location).chain(steps.map(|step| &step.location))
+    }
+
+    /// Copies of it that share out its flows, `size` to each. There is at least one.
+    pub fn in_parts(&self, size: usize) -> impl Iterator<Item = Self> {
+        let groups = self.flows.chunks(size).chain(self.flows.is_empty().then_some(&[][..]));
+        groups.map(|flows| Self { flows: flows.to_vec(), ..self.clone() })
+    }
+
+    /// What reports sort by.
+    pub fn place_in_report(&self) -> impl Ord + use<> {
+        (self.location.path.clone(), self.location.start, self.rule.id.clone())
+    }
+
+    /// Whether the flaw is a credential in the text, which is masked wherever it is shown.
+    pub fn is_secret(&self) -> bool {
+        self.rule.cwes.iter().any(|cwe| cwe.is_sibling(Cwe::HARD_CODED_CREDENTIAL))
+    }
 }
 
 /// What a report says of a rule.
@@ -60,6 +82,10 @@ impl RuleInfo {
 
     pub fn is_outside(&self) -> bool {
         self.id.contains('/')
+    }
+
+    pub fn is_from_llm(&self) -> bool {
+        self.origin().0 == crate::LLM_SCANNER
     }
 }
 

@@ -7,6 +7,7 @@ mod dependency;
 mod finding;
 mod grade;
 mod identity;
+mod judgement;
 mod likeness;
 mod line_hash;
 mod line_index;
@@ -20,6 +21,7 @@ pub use dependency::{Dependency, Imported};
 pub use finding::{Finding, Flow, InputKind, RuleInfo, Step, StepKind};
 pub use grade::{Confidence, FailOn, Severity, UnknownWord};
 pub use identity::{Fingerprint, FlowId, NormalisedText, PlaceId, PlaceName};
+pub use judgement::{Evidence, Judgement, LlmUsage, Opinion, Outcome, Stance, Triage};
 pub use likeness::Likeness;
 pub use line_hash::{LineHash, hashed_text, line_hashes};
 pub use line_index::{ColumnUnit, LineIndex};
@@ -30,6 +32,8 @@ pub use weakness::{Cwe, Family};
 
 /// What sluice is called where a report names several scanners.
 pub const OWN_SCANNER: &str = "sluice";
+/// What stands for the scanner in the id of a rule that a language model applied.
+pub const LLM_SCANNER: &str = "llm";
 
 /// A number with its noun, such as "1 file" or "2 files".
 pub fn counted(count: usize, noun: &str) -> String {

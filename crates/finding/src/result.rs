@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::{ChangeSummary, Finding, Introduction, ReportPath, RuleInfo};
+use crate::{ChangeSummary, Finding, Introduction, LlmUsage, ReportPath, RuleInfo, Triage};
 
 #[derive(Debug, Default)]
 pub struct ScanResult {
@@ -26,6 +26,9 @@ pub struct ScanResult {
     pub summary: Summary,
     /// Set by a review, whose findings are only the new ones.
     pub change: Option<ChangeSummary>,
+    pub triage: Triage,
+    /// Set if a model was to be asked.
+    pub llm: Option<LlmUsage>,
 }
 
 impl ScanResult {

@@ -15,8 +15,9 @@ const FIRST_PAUSE: Duration = Duration::from_millis(500);
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 const MAX_BODY_BYTES: u64 = 32 << 20;
 const MAX_MESSAGE_CHARS: usize = 300;
+/// How the codes end that mean so.
 const SPENT_CREDIT: [&str; 3] =
-    ["insufficient_quota", "credit_balance_exhausted", "enforced_spend_limit_reached"];
+    ["insufficient_quota", "credit_balance_exhausted", "spend_limit_reached"];
 
 pub(crate) struct Transport {
     pub endpoint: Endpoint,
@@ -107,9 +108,11 @@ impl Transport {
 
     fn failure(&self, status: u16, error: &Value) -> Failure {
         let codes = [&error["code"], &error["type"], &error["details"]["error_code"]];
-        let is_spent = |code: &&Value| SPENT_CREDIT.iter().any(|spent| *code == spent);
+        let is_spent = |code: &str| SPENT_CREDIT.iter().any(|ending| code.ends_with(ending));
         match status {
-            _ if status == 402 || codes.iter().any(is_spent) => Failure::CreditSpent,
+            _ if status == 402 || codes.into_iter().filter_map(Value::as_str).any(is_spent) => {
+                Failure::CreditSpent
+            }
             // The message is left out, since it may quote a part of the key.
             401 | 403 => Failure::Denied(status),
             _ => {

@@ -1,28 +1,17 @@
 //! What every format says in words of a reviewed change.
 
-use sluice_finding::{ChangeSummary, Comparison, Edit, Finding, Introduction, ScanResult, counted};
+use sluice_finding::{ChangeSummary, Comparison, Edit, Introduction, ScanResult, counted};
+
+use crate::notices::Statement;
 
 /// How many places one remark names.
 const MAX_PLACES: usize = 5;
 const COMMIT_DIGITS: usize = 10;
 
-/// Something that a review reports beside its findings.
-pub(crate) struct Statement {
-    pub kind: &'static str,
-    pub text: String,
-}
-
-impl Statement {
-    pub fn line(&self) -> String {
-        format!("{}: {}", self.kind, self.text)
-    }
-}
-
 /// Empty for a scan.
 pub(crate) fn statements(result: &ScanResult) -> Vec<Statement> {
     let Some(change) = &result.change else { return Vec::new() };
-    let named =
-        |it: &Finding| format!("{} at {}:{}", it.rule.id, it.location.path, it.location.start.line);
+    let named = Statement::name;
     let fixed = change.fixed.iter().map(|it| ("fixed", format!("{} of the base", named(it))));
     let suppressions = change.added_suppressions.iter().map(|note| {
         ("suppression added", format!("{}:{}: {}", note.path, note.line.unwrap_or(1), note.reason))

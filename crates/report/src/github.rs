@@ -4,14 +4,14 @@ use std::io::{self, Write};
 
 use sluice_finding::{Edit, Finding, Location, ScanResult, Severity};
 
-use crate::{change, printable, remarks, text, worst_first};
+use crate::{notices, printable, remarks, text, worst_first};
 
 pub(crate) fn write(result: &ScanResult, out: &mut dyn Write) -> io::Result<()> {
     // Only the first ten of each level are shown on the code; the log has them all.
     for failure in result.failures() {
         command("error", &[], &[failure], out)?;
     }
-    for warning in change::unfinished(result) {
+    for warning in notices::warnings(result) {
         command("warning", &[], &[warning], out)?;
     }
     for finding in worst_first(&result.findings).into_iter().map(|index| &result.findings[index]) {
@@ -33,7 +33,7 @@ pub(crate) fn write(result: &ScanResult, out: &mut dyn Write) -> io::Result<()> 
         command(level, &properties, &message(finding, result), out)?;
     }
     command("notice", &[], &[text::summary(result)], out)?;
-    let statements = change::statements(result).into_iter().map(|statement| statement.line());
+    let statements = notices::statements(result).map(|statement| statement.line());
     let mut notices = statements.chain(result.notes.iter().map(ToString::to_string));
     notices.try_for_each(|notice| command("notice", &[], &[notice], out))
 }

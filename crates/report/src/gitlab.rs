@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use sluice_finding::{Finding, ScanResult, Severity};
 
 use crate::markup::prose;
-use crate::{TOOL_NAME, TOOL_VERSION, change, remarks, write_json};
+use crate::{TOOL_NAME, TOOL_VERSION, notices, remarks, write_json};
 
 const SCHEMA_VERSION: &str = "15.0.4";
 const NAME_CHARACTERS: usize = 255;
@@ -24,8 +24,8 @@ pub(crate) fn write(
     let message = |level, value: String| json!({ "level": level, "value": value });
     let failures = result.failures().map(|failure| message("fatal", failure));
     let notes = result.notes.iter().map(|note| message("warn", note.to_string()));
-    let unfinished = change::unfinished(result).map(|warning| message("warn", warning));
-    let statements = change::statements(result).into_iter().map(|it| message("info", it.line()));
+    let unfinished = notices::warnings(result).map(|warning| message("warn", warning));
+    let statements = notices::statements(result).map(|it| message("info", it.line()));
     let report = json!({
         "version": SCHEMA_VERSION,
         "vulnerabilities": Vec::from_iter(result.findings.iter().map(|it| vulnerability(it, result))),

@@ -6,15 +6,18 @@ use serde::{Serialize, Serializer};
 use serde_json::Value;
 use sluice_finding::{self as finding, Imported, InputKind, NoteKind, ScanResult, StepKind};
 
-use crate::{TOOL_NAME, TOOL_VERSION, json_change, remarks, write_json};
+use crate::{TOOL_NAME, TOOL_VERSION, json_change, json_triage, remarks, write_json};
 
 const VERSION: u32 = 1;
 
 pub(crate) fn write(result: &ScanResult, out: &mut dyn Write) -> io::Result<()> {
+    let triage = json_triage::totals(result);
     let report = Report {
         version: VERSION,
         tool: Tool { name: TOOL_NAME, version: TOOL_VERSION },
-        findings: result,
+        findings: Findings(&result.findings, result),
+        dismissed: triage.is_some().then_some(Findings(&result.triage.dismissed, result)),
+        llm: result.llm.as_ref().map(json_triage::usage),
         change: result.change.as_ref().map(json_change::summary),
         notes: result.notes.iter().map(Note::new).collect(),
         scanners: result.scanners.iter().map(Scanner::new).collect(),
@@ -28,6 +31,7 @@ pub(crate) fn write(result: &ScanResult, out: &mut dyn Write) -> io::Result<()> 
             other_files: result.summary.other_files,
             binary_files: result.summary.binary_files,
             complete: result.is_complete(),
+            triage,
         },
     };
     write_json(&report, out)
@@ -37,8 +41,11 @@ pub(crate) fn write(result: &ScanResult, out: &mut dyn Write) -> io::Result<()> 
 struct Report<'a> {
     version: u32,
     tool: Tool,
-    #[serde(serialize_with = "one_at_a_time")]
-    findings: &'a ScanResult,
+    findings: Findings<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    dismissed: Option<Findings<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    llm: Option<Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
     change: Option<Value>,
     notes: Vec<Note<'a>>,
@@ -46,8 +53,13 @@ struct Report<'a> {
     summary: Summary,
 }
 
-fn one_at_a_time<S: Serializer>(result: &ScanResult, out: S) -> Result<S::Ok, S::Error> {
-    out.collect_seq(result.findings.iter().map(|it| Finding::new(it, result.introduction(it))))
+/// Makes each as it is written, since together they can be large.
+struct Findings<'a>(&'a [finding::Finding], &'a ScanResult);
+
+impl Serialize for Findings<'_> {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        out.collect_seq(self.0.iter().map(|it| Finding::new(it, self.1)))
+    }
 }
 
 #[derive(Serialize)]
@@ -87,6 +99,8 @@ struct Summary {
     other_files: usize,
     binary_files: usize,
     complete: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    triage: Option<Value>,
 }
 
 #[derive(Serialize)]
@@ -106,10 +120,14 @@ struct Finding<'a> {
     dependency: Option<Dependency<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     change: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    triage: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    outdated_verdict: Option<&'a String>,
 }
 
 impl<'a> Finding<'a> {
-    fn new(finding: &'a finding::Finding, introduction: Option<&finding::Introduction>) -> Self {
+    fn new(finding: &'a finding::Finding, result: &'a ScanResult) -> Self {
         Self {
             rule: &finding.rule.id,
             cwe: finding.rules().find_map(|rule| Some(rule.cwes.first()?.0)),
@@ -123,7 +141,9 @@ impl<'a> Finding<'a> {
             flows: finding.flows.iter().map(Flow::new).collect(),
             reported_by: Reporter::all(finding),
             dependency: finding.dependency.as_deref().map(Dependency::new),
-            change: introduction.map(json_change::introduction),
+            change: result.introduction(finding).map(json_change::introduction),
+            triage: json_triage::judgement(finding, result),
+            outdated_verdict: result.triage.outdated.get(&finding.fingerprint),
         }
     }
 }

@@ -6,12 +6,15 @@ mod github;
 mod gitlab;
 mod json;
 mod json_change;
+mod json_triage;
 mod markdown;
 mod markup;
+mod notices;
 mod printable;
 mod remarks;
 mod sarif;
 mod text;
+mod triage;
 
 use std::cmp::Reverse;
 use std::io::{self, Write};
@@ -23,6 +26,7 @@ pub use baseline::{Baseline, BaselineError};
 pub use printable::printable;
 pub use sarif::read as sarif_reader;
 pub use sluice_finding::counted;
+pub use triage::unjudged_warnings;
 
 const TOOL_NAME: &str = sluice_finding::OWN_SCANNER;
 const TOOL_VERSION: &str = env!("CARGO_PKG_VERSION");

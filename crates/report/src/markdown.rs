@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use sluice_finding::{Finding, Location, ScanResult};
 
 use crate::markup::{code, prose};
-use crate::{change, counted, remarks, text, worst_first};
+use crate::{change, counted, notices, remarks, text, triage, worst_first};
 
 /// By this a job can find its earlier comment and replace it.
 const MARKER: &str = "<!-- sluice report -->";
@@ -15,18 +15,19 @@ const MAX_NOTE_BYTES: usize = 10_000;
 
 pub(crate) fn write(result: &ScanResult, out: &mut dyn Write) -> io::Result<Vec<String>> {
     let failures = result.failures().map(|failure| format!("**Error:** {}\n\n", prose(&failure)));
-    let unfinished =
-        change::unfinished(result).map(|it| format!("**Warning:** {}\n\n", prose(&it)));
+    let warnings = notices::warnings(result).map(|it| format!("**Warning:** {}\n\n", prose(&it)));
     let statements = change::statements(result).into_iter();
     let statements = statements.map(|it| format!("- {}: {}\n", it.kind, code(&it.text)));
     let (statements, statements_left) = fitting(statements, MAX_NOTE_BYTES);
+    let dismissed = triage::statements(result).map(|it| format!("- {}\n", prose(&it.text)));
+    let (dismissed, dismissed_left) = fitting(dismissed, MAX_NOTE_BYTES);
     let notes = result.notes.iter().map(|note| format!("- {}\n", code(&note.to_string())));
-    let (failures, _) = fitting(failures.chain(unfinished), MAX_NOTE_BYTES);
+    let (failures, _) = fitting(failures.chain(warnings), MAX_NOTE_BYTES);
     let (notes, notes_left) = fitting(notes, MAX_NOTE_BYTES);
     let findings = worst_first(&result.findings)
         .into_iter()
         .map(|index| section(&result.findings[index], result));
-    let room = MAX_BYTES - failures.len() - statements.len() - notes.len();
+    let room = MAX_BYTES - failures.len() - dismissed.len() - statements.len() - notes.len();
     let (findings, findings_left) = fitting(findings, room);
 
     write!(
@@ -34,6 +35,9 @@ pub(crate) fn write(result: &ScanResult, out: &mut dyn Write) -> io::Result<Vec<
         "{MARKER}\n## sluice\n\n{}\n\n{failures}{findings}",
         prose(&text::summary(result))
     )?;
+    if !dismissed.is_empty() {
+        write!(out, "### Dismissed\n\n{dismissed}\n")?;
+    }
     if !statements.is_empty() {
         write!(out, "### Also in this change\n\n{statements}\n")?;
     }
@@ -41,8 +45,12 @@ pub(crate) fn write(result: &ScanResult, out: &mut dyn Write) -> io::Result<Vec<
         let title = counted(result.notes.len(), "note");
         write!(out, "<details><summary>{title}</summary>\n\n{notes}\n</details>\n\n")?;
     }
-    let omissions =
-        [(findings_left, "finding"), (statements_left + notes_left, "note")].into_iter();
+    let omissions = [
+        (findings_left, "finding"),
+        (dismissed_left, "dismissed finding"),
+        (statements_left + notes_left, "note"),
+    ]
+    .into_iter();
     let omissions: Vec<String> = omissions
         .filter(|&(count, _)| count > 0)
         .map(|(count, noun)| {

@@ -2,7 +2,7 @@
 
 use sluice_finding::{Dependency, Finding, Flow, Imported, Introduction, ScanResult, Step};
 
-use crate::change;
+use crate::{change, triage};
 
 /// How many of a finding's sources are named where there is no room for a trace.
 const MAX_SOURCES: usize = 4;
@@ -35,11 +35,14 @@ pub(crate) fn all(finding: &Finding, result: &ScanResult) -> Vec<String> {
             Imported::Unknown(why) => format!("whether the code imports it is unknown: {why}"),
         });
     }
-    if finding.rules().any(|rule| rule.is_outside()) {
+    if finding.rule.is_from_llm() {
+        remarks.push("suspected by the LLM, and found by no rule".to_owned());
+    } else if finding.rules().any(|rule| rule.is_outside()) {
         let named = |(scanner, rule)| format!("{scanner} ({rule})");
         let reporters: Vec<String> = finding.rules().map(|rule| named(rule.origin())).collect();
         remarks.push(format!("reported by {}", reporters.join(", ")));
     }
+    remarks.extend(triage::remarks(finding, result));
     remarks
 }
 

@@ -10,7 +10,7 @@ use sluice_finding::{
     Finding, Flow, Introduction, Location, NoteKind, ScanResult, ScannerRun, Severity,
 };
 
-use crate::{change, counted, printable, remarks};
+use crate::{change, counted, notices, printable, remarks, triage};
 
 /// A longer trace loses its middle. JSON and SARIF have it all.
 const MAX_STEPS: usize = 10;
@@ -23,13 +23,13 @@ pub(crate) fn write(result: &ScanResult, colour: bool, out: &mut dyn Write) -> i
     for finding in &result.findings {
         writeln!(out, "{}\n", render(finding, result, &renderer))?;
     }
-    for statement in change::statements(result) {
+    for statement in notices::statements(result) {
         writeln!(out, "{}", printable(&statement.line()))?;
     }
     for note in &result.notes {
         writeln!(out, "note: {}", printable(&note.to_string()))?;
     }
-    for warning in change::unfinished(result) {
+    for warning in notices::warnings(result) {
         writeln!(out, "warning: {}", printable(&warning))?;
     }
     for failure in result.failures() {
@@ -188,6 +188,7 @@ pub(crate) fn summary(result: &ScanResult) -> String {
             parts.push(format!("{} {why}", counted(count, "outside finding")));
         }
     }
+    parts.extend(triage::totals(result));
     parts.join("; ") + "."
 }
 

@@ -1,17 +1,24 @@
 //! What a language model is shown, and what is made of its answers.
 //!
 //! An [`Index`] knows a project's functions and who calls whom. From it comes the [`Context`] of a
-//! finding: the code that is needed to judge it, within a budget of tokens.
+//! finding: the code that is needed to judge it, within a budget of tokens. A [`Referee`] puts that
+//! to a [`Judge`], and believes only what passes the gate, [`ground`]. [`Verdicts`] are people's.
 
 mod context;
+mod ground;
 mod index;
+mod judge;
 mod similar;
 mod tokens;
+mod verdicts;
 
 pub use context::{Context, DEFAULT_BUDGET, Piece, PlaceError, Region, Role};
+pub use ground::{Ungrounded, ground};
 pub use index::{FunctionInfo, Index};
+pub use judge::{Answer, Case, Control, DEFAULT_THRESHOLD, Judge, Referee, exemption};
 pub use similar::{Corpus, Match};
 pub use tokens::tokens;
+pub use verdicts::{Examples, Truth, Verdict, Verdicts, VerdictsError};
 
 /// Property tests try the same cases on every run.
 #[cfg(test)]

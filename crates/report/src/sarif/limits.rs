@@ -19,6 +19,8 @@ pub(super) const LINKED_SOURCES: usize = 5;
 pub(super) struct Selection<'a> {
     /// In the order of the scan's result.
     pub findings: Vec<Kept<'a>>,
+    /// Without their flows.
+    pub dismissed: Vec<Kept<'a>>,
     /// Sorted by id: sluice's own, and those of outside scanners that a kept finding has.
     pub rules: Vec<&'a RuleInfo>,
     pub notes: &'a [Note],
@@ -45,7 +47,9 @@ pub(super) fn select(result: &ScanResult) -> Selection<'_> {
     let shortened = chosen.iter().filter(|&&index| steps_of(&all[index]) > budget).count();
     let notes = &result.notes[..result.notes.len().min(NOTES)];
 
-    let outside = chosen.iter().map(|&index| &all[index].rule).filter(|rule| rule.is_outside());
+    let dismissed = &result.triage.dismissed[..result.triage.dismissed.len().min(RESULTS)];
+    let shown = chosen.iter().map(|&index| &all[index]).chain(dismissed);
+    let outside = shown.map(|finding| &finding.rule).filter(|rule| rule.is_outside());
     let mut rules: Vec<&RuleInfo> =
         result.rules.iter().chain(outside).map(|rule| &**rule).collect();
     rules.sort_by_key(|rule| &rule.id);
@@ -54,6 +58,7 @@ pub(super) fn select(result: &ScanResult) -> Selection<'_> {
     let omissions = [
         (all.len() - chosen.len(), "finding", "left out, the least severe first"),
         (shortened, "finding", "shown with fewer flow steps"),
+        (result.triage.dismissed.len() - dismissed.len(), "dismissed finding", "left out"),
         (result.notes.len() - notes.len(), "note", "left out"),
     ];
     let sentence = |(count, noun, fate)| {
@@ -64,6 +69,7 @@ pub(super) fn select(result: &ScanResult) -> Selection<'_> {
     };
     Selection {
         findings: chosen.into_iter().map(|index| keep(&all[index], budget)).collect(),
+        dismissed: dismissed.iter().map(|finding| keep(finding, 0)).collect(),
         rules,
         notes,
         omissions: omissions.into_iter().filter(|(count, ..)| *count > 0).map(sentence).collect(),

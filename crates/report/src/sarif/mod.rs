@@ -14,7 +14,9 @@ use sluice_finding::{
 };
 
 use self::limits::{Kept, Selection};
-use crate::{TOOL_NAME, TOOL_VERSION, change, json, json_change, remarks, write_json};
+use crate::{
+    TOOL_NAME, TOOL_VERSION, json, json_change, json_triage, notices, remarks, triage, write_json,
+};
 
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
@@ -49,12 +51,9 @@ impl Serialize for Run<'_> {
         let driver = json!({ "name": TOOL_NAME, "semanticVersion": TOOL_VERSION, "version": TOOL_VERSION, "rules": rules });
         let said = |level, text: &str| json!({ "level": level, "message": message(text) });
         let notifications: Vec<Value> = (result.failures().map(|failure| said("error", &failure)))
-            .chain(change::unfinished(result).map(|warning| said("warning", &warning)))
+            .chain(notices::warnings(result).map(|warning| said("warning", &warning)))
             .chain(
-                change::statements(result)
-                    .iter()
-                    .take(limits::NOTES)
-                    .map(|it| said("note", &it.line())),
+                notices::statements(result).take(limits::NOTES).map(|it| said("note", &it.line())),
             )
             .chain(selection.omissions.iter().map(|omission| said("warning", omission)))
             .chain(selection.notes.iter().map(notification))
@@ -79,6 +78,16 @@ impl Serialize for Run<'_> {
             json!({ "suppressed": result.summary.suppressed, "scanners": scanners });
         if let Some(change) = &result.change {
             properties["change"] = json_change::summary(change);
+        }
+        if let Some(totals) = json_triage::totals(result) {
+            properties["triage"] = totals;
+            // GitHub would open an alert for each of these if they were among the results.
+            let dismissed =
+                selection.dismissed.iter().map(|kept| dismissed(kept, selection, result));
+            properties[read::DISMISSED_KEY] = dismissed.collect();
+        }
+        if let Some(usage) = &result.llm {
+            properties["llm"] = json_triage::usage(usage);
         }
         run.serialize_entry("properties", &properties)?;
         run.end()
@@ -156,6 +165,9 @@ fn result(kept: &Kept<'_>, rules: &[&RuleInfo], whole: &ScanResult) -> Value {
     if let Some(dependency) = &finding.dependency {
         result["properties"]["dependency"] = json!(json::Dependency::new(dependency));
     }
+    if let Some(judgement) = json_triage::judgement(finding, whole) {
+        result["properties"]["triage"] = judgement;
+    }
     let introduction = whole.introduction(finding);
     if let Some(introduction) = introduction {
         result["baselineState"] = if introduction.is_new_source { "updated" } else { "new" }.into();
@@ -181,6 +193,14 @@ fn result(kept: &Kept<'_>, rules: &[&RuleInfo], whole: &ScanResult) -> Value {
         text += &format!(" {}", escaped(&remarks::sentence(&remark)));
     }
     result["message"] = json!({ "text": text });
+    result
+}
+
+fn dismissed(kept: &Kept<'_>, selection: &Selection<'_>, whole: &ScanResult) -> Value {
+    let why = whole.judgement(kept.finding).map(triage::grounds);
+    let mut result = result(kept, &selection.rules, whole);
+    result["suppressions"] =
+        json!([{ "kind": "external", "status": "accepted", "justification": why }]);
     result
 }
 

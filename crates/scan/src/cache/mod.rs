@@ -6,6 +6,7 @@
 mod folder;
 mod pack;
 mod shelf;
+mod store;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
@@ -18,6 +19,7 @@ use sha2::{Digest, Sha256};
 use folder::Folder;
 pub(crate) use pack::Pack;
 pub(crate) use shelf::Shelf;
+pub use store::Store;
 
 use crate::lock::lock;
 

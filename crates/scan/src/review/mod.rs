@@ -14,6 +14,7 @@ mod lines;
 mod plan;
 mod push;
 mod renames;
+mod reviewed;
 mod steps;
 mod summary;
 mod ties;
@@ -26,6 +27,7 @@ pub use error::ReviewError;
 pub use export::Outside;
 use gix::ObjectId;
 pub use push::Update;
+pub use reviewed::Reviewed;
 use sluice_finding::Comparison;
 pub use steps::Review;
 
@@ -36,6 +38,7 @@ use crate::snapshot::Listing;
 const NOTHING: &str = "nothing";
 
 /// Two states of a repository.
+#[derive(Clone)]
 pub struct Change {
     pub comparison: Comparison,
     base: Arc<Listing>,

@@ -14,7 +14,7 @@ use super::diff::Diff;
 use super::error::unless_lost;
 use super::plan::Plan;
 use super::ties::{Reach, Ties};
-use super::{Change, Outside, ReviewError, Side, compare, history, summary};
+use super::{Change, Outside, ReviewError, Reviewed, Side, compare, history};
 use crate::scope::Scope;
 use crate::{Config, Mask, Progress, Scan, Scanner, Target};
 
@@ -39,7 +39,7 @@ pub struct Review {
     /// What the search of the changed files' text found.
     in_text: FxHashSet<Fingerprint>,
     pub(super) in_commits: Vec<(ObjectId, Finding)>,
-    pub(super) masks: Vec<Mask>,
+    pub(super) masks: Vec<Arc<Mask>>,
     /// Whether `masks` knows the secrets of the unchanged files too. Until then no code is shown.
     pub(super) is_masked: bool,
 }
@@ -64,7 +64,7 @@ impl Review {
         changes: Vec<(Config, Change)>,
         outside: Option<&Outside<'_>>,
         progress: Watch<'_>,
-        publish: &(dyn Fn(ScanResult) + Sync),
+        publish: &mut (dyn FnMut(Vec<Reviewed>) + Send),
     ) -> Result<(), ReviewError> {
         let repository = changes.first().map(|(_, change)| change.head.repository.clone());
         let intact = |outcome| match &repository {
@@ -84,8 +84,10 @@ impl Review {
             }
             loop {
                 intact(Ok(()))?;
-                let (result, wants_mask) = summary::of_all(&reviews, outside);
-                publish(result);
+                let so_far: Vec<Reviewed> = reviews.iter().map(|it| it.so_far(outside)).collect();
+                let wants_mask =
+                    reviews.iter().zip(&so_far).position(|(it, own)| it.wants_mask(&own.result));
+                publish(so_far);
                 let next = reviews
                     .iter()
                     .enumerate()
@@ -210,7 +212,7 @@ impl Review {
                 }) && self.in_text.contains(&it.fingerprint)
             };
             absorb(&mut self.seen[side as usize], take(&mut scan.result), is_superseded);
-            self.masks.push(take(&mut scan.mask));
+            self.masks.push(take(&mut scan.mask).into());
         }
         free_later(scans);
         Ok(())
@@ -279,7 +281,7 @@ impl Review {
             *seen = take(&mut scan.result);
             seen.findings.extend(own);
             seen.notes.extend(notes);
-            self.masks.push(take(&mut scan.mask));
+            self.masks.push(take(&mut scan.mask).into());
             for package in seen.findings.iter_mut().filter_map(|it| it.dependency.as_mut()) {
                 if matches!(package.imported, Imported::No) {
                     package.imported =
@@ -293,7 +295,7 @@ impl Review {
     /// A value that only an unchanged file shows to be secret must not be quoted either.
     fn learn_every_secret(&mut self) -> Result<(), ReviewError> {
         let whole = self.diff.target(Side::Head, Scope::Secrets);
-        self.masks.push(crate::scan(&whole, &self.config, &|_| {})?.mask);
+        self.masks.push(crate::scan(&whole, &self.config, &|_| {})?.mask.into());
         // A partial clone may lack files that nothing else has needed.
         self.change.head.repository.forget_lost();
         self.is_masked = true;

@@ -1,16 +1,15 @@
 //! From all that a review has seen to what it reports.
 
-use std::collections::BTreeMap;
-use std::mem::take;
-
 use rustc_hash::{FxHashMap, FxHashSet};
 use sluice_finding::{
     ChangeSummary, Claim, Edit, Excerpt, Finding, Introduction, LineIndex, Location, Note,
     NoteKind, ReportPath, ScanResult, counted, hashed_text,
 };
 
+use super::reviewed::{Reviewed, in_order};
 use super::steps::{Review, Step};
 use super::{Outside, Side, compare, history};
+use crate::VERDICTS_FILE;
 use crate::target::CONFIG_FILE;
 use crate::walk::IGNORE_FILE;
 
@@ -18,51 +17,31 @@ use crate::walk::IGNORE_FILE;
 const MAX_NAMED_FILES: usize = 10;
 const MAX_NEARBY_EDITS: usize = 10;
 
-/// One report of them all, and the index of a review that has code to show and cannot yet mask it.
-pub(super) fn of_all(
-    reviews: &[Review],
-    outside: Option<&Outside<'_>>,
-) -> (ScanResult, Option<usize>) {
-    let (mut all, mut change) = (ScanResult::default(), ChangeSummary::default());
-    let mut wants_mask = None;
-    for (index, review) in reviews.iter().enumerate() {
-        let (first_finding, first_suppression) =
-            (all.findings.len(), change.added_suppressions.len());
-        review.add_findings(&mut all, &mut change);
-        review.add_notes(&mut all, &mut change, outside);
-        let findings = &mut all.findings[first_finding..];
-        let suppressions = &mut change.added_suppressions[first_suppression..];
-        if !review.is_masked && (!findings.is_empty() || !suppressions.is_empty()) {
-            wants_mask = wants_mask.or(Some(index));
-        }
-        review.mask(findings, suppressions);
-    }
-    for findings in [&mut all.findings, &mut change.fixed, &mut change.unrelated] {
-        // Several refs of a push may share commits.
-        let mut met = FxHashSet::default();
-        findings.retain(|finding| met.insert(finding.fingerprint));
-        findings.sort_by_cached_key(|it| {
-            (it.location.path.clone(), it.location.start, it.rule.id.clone())
-        });
-    }
-    in_order(&mut all.notes);
-    in_order(&mut all.scanners);
-    in_order(&mut change.added_suppressions);
-    in_order(&mut change.changed_settings);
-    (ScanResult { change: Some(change), ..all }, wants_mask)
-}
-
 /// Whether the outside scanner that a finding is from failed on a side.
 fn has_failed(side: &ScanResult, finding: &Finding) -> bool {
     side.scanners.iter().any(|run| run.failure.is_some() && run.name == finding.rule.origin().0)
 }
 
-fn in_order<T: Ord>(list: &mut Vec<T>) {
-    list.sort();
-    list.dedup();
-}
-
 impl Review {
+    pub(super) fn so_far(&self, outside: Option<&Outside<'_>>) -> Reviewed {
+        let (mut all, mut change) = (ScanResult::default(), ChangeSummary::default());
+        self.add_findings(&mut all, &mut change);
+        self.add_notes(&mut all, &mut change, outside);
+        self.mask(&mut all.findings, &mut change.added_suppressions);
+        Reviewed {
+            change: self.change.clone(),
+            config: self.config.clone(),
+            masks: self.masks.clone(),
+            result: ScanResult { change: Some(change), ..all },
+        }
+    }
+
+    /// Whether there is code to show in its result that cannot be masked yet.
+    pub(super) fn wants_mask(&self, result: &ScanResult) -> bool {
+        let adds_suppressions = result.change.iter().any(|it| !it.added_suppressions.is_empty());
+        !self.is_masked && (adds_suppressions || !result.findings.is_empty())
+    }
+
     fn add_findings(&self, all: &mut ScanResult, change: &mut ChangeSummary) {
         let [base, head] = &self.seen;
         // Without all of an outside scanner's findings in the base, old ones would pass for new.
@@ -170,7 +149,7 @@ impl Review {
         }
         change.added_suppressions.extend(self.added_suppressions());
 
-        let names = [CONFIG_FILE, IGNORE_FILE]
+        let names = [CONFIG_FILE, IGNORE_FILE, VERDICTS_FILE]
             .into_iter()
             .chain(outside.iter().flat_map(|it| it.settings).copied());
         let names: Vec<&str> = names.collect();
@@ -197,9 +176,7 @@ impl Review {
         all.base = self.change.head.repository.root().into();
         let rules =
             self.config.rules.rules().into_iter().filter(|it| self.config.settings.is_enabled(it));
-        let rules = take(&mut all.rules).into_iter().chain(rules.map(|rule| rule.info.clone()));
-        all.rules =
-            BTreeMap::from_iter(rules.map(|it| (it.id.clone(), it))).into_values().collect();
+        all.rules = rules.map(|rule| rule.info.clone()).collect();
     }
 
     /// Those on written lines, less as many of the same wording as the change took out.

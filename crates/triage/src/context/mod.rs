@@ -20,7 +20,7 @@ use leads::Place;
 /// In tokens.
 pub const DEFAULT_BUDGET: usize = 6000;
 /// How many of a finding's sources are traced.
-const MAX_FLOWS: usize = 3;
+pub(crate) const MAX_FLOWS: usize = 3;
 
 /// Its `Display` is the text for a prompt, which is within the budget.
 #[derive(Clone, Debug)]
@@ -66,6 +66,8 @@ pub struct Region {
     pub text: String,
     /// The bytes of `text` that are comments or docstrings; in order, and each within a line.
     pub comments: Vec<Range<usize>>,
+    /// The same for string literals, with their quotes.
+    pub literals: Vec<Range<usize>>,
 }
 
 #[derive(Debug, thiserror::Error)]

@@ -5,7 +5,7 @@ use std::ops::{Range, RangeInclusive};
 use sluice_finding::ReportPath;
 use sluice_ir::Module;
 
-use super::comments;
+use super::{comments, literals};
 use crate::Region;
 
 pub struct Document {
@@ -15,13 +15,21 @@ pub struct Document {
     line_starts: Vec<usize>,
     /// In order, and apart.
     comments: Vec<Range<usize>>,
+    literals: Vec<Range<usize>>,
 }
 
 impl Document {
     pub fn new(path: ReportPath, text: String, modules: &[&Module]) -> Self {
         let ends = memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1);
         let line_starts = std::iter::once(0).chain(ends.filter(|&at| at < text.len())).collect();
-        Self { comments: comments::find(&text, modules), path, text, line_starts }
+        let comments = comments::find(&text, modules);
+        Self {
+            literals: literals::find(&text, modules, &comments),
+            comments,
+            path,
+            text,
+            line_starts,
+        }
     }
 
     /// An empty file has one.
@@ -75,30 +83,34 @@ impl Document {
     /// Whether a line is blank, or all comment.
     pub fn is_idle(&self, line: u32) -> bool {
         let code = self.code_start(line)..self.line(line).end;
-        code.is_empty() || self.comments_in(code.clone()).next() == Some(code)
+        code.is_empty() || clipped(&self.comments, code.clone()).next() == Some(code)
     }
 
     /// Parts of consecutive lines, as a region.
     pub fn region(&self, parts: impl IntoIterator<Item = Range<usize>>) -> Region {
-        let path = self.path.clone();
-        let mut region = Region { path, start_line: 0, text: String::new(), comments: Vec::new() };
+        let (path, text, comments, literals) =
+            (self.path.clone(), String::new(), Vec::new(), Vec::new());
+        let mut region = Region { path, start_line: 0, text, comments, literals };
         for part in parts {
             match region.start_line {
                 0 => region.start_line = self.line_at(part.start),
                 _ => region.text.push('\n'),
             }
-            let moved = |offset| offset - part.start + region.text.len();
-            let comments = self.comments_in(part.clone());
-            region.comments.extend(comments.map(|it| moved(it.start)..moved(it.end)));
+            let shift = |offset| offset - part.start + region.text.len();
+            let moved =
+                |ranges| clipped(ranges, part.clone()).map(|it| shift(it.start)..shift(it.end));
+            region.comments.extend(moved(&self.comments));
+            region.literals.extend(moved(&self.literals));
             region.text.push_str(&self.text[part]);
         }
         region
     }
+}
 
-    fn comments_in(&self, bytes: Range<usize>) -> impl Iterator<Item = Range<usize>> {
-        let first = self.comments.partition_point(|comment| comment.end <= bytes.start);
-        let touching = self.comments[first..].iter().take_while(move |it| it.start < bytes.end);
-        let clipped = touching.map(move |it| it.start.max(bytes.start)..it.end.min(bytes.end));
-        clipped.filter(|it| !it.is_empty())
-    }
+/// What `bytes` holds of ranges that are in order and apart.
+fn clipped(ranges: &[Range<usize>], bytes: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+    let first = ranges.partition_point(|it| it.end <= bytes.start);
+    let touching = ranges[first..].iter().take_while(move |it| it.start < bytes.end);
+    let clipped = touching.map(move |it| it.start.max(bytes.start)..it.end.min(bytes.end));
+    clipped.filter(|it| !it.is_empty())
 }

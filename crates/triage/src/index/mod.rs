@@ -7,6 +7,7 @@ mod comments;
 mod document;
 mod functions;
 mod links;
+mod literals;
 mod names;
 
 use std::io;

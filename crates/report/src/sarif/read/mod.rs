@@ -17,6 +17,9 @@ pub use self::rules::Declared;
 use self::rules::Rules;
 pub use self::weakness::{cwes_in_text, cwes_in_value};
 
+/// The property of a run that holds the results which triage has dismissed.
+pub(super) const DISMISSED_KEY: &str = "dismissedResults";
+
 #[derive(Debug, thiserror::Error)]
 pub enum SarifError {
     #[error("not valid JSON: {0}")]
@@ -41,7 +44,7 @@ impl SarifError {
 pub struct Log {
     /// Results that report a problem: not passes, notes of absence or accepted suppressions.
     pub results: Vec<Reported>,
-    /// Those whose suppression is accepted.
+    /// Those whose suppression is accepted, and those that triage has dismissed.
     pub suppressed: Vec<Reported>,
     pub rule_count: usize,
     /// The tool of each run.
@@ -162,6 +165,10 @@ impl Log {
         };
         for (index, result) in results.iter().enumerate() {
             self.read_result(&format!("{at}.results[{index}]"), result, run, &rules, &tool);
+        }
+        for result in items(&run["properties"][DISMISSED_KEY]).iter().filter(|it| is_suppressed(it))
+        {
+            self.read_result(at, result, run, &rules, &tool);
         }
     }
 

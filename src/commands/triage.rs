@@ -1,0 +1,160 @@
+//! What follows the rules in `scan` and `review`: people's verdicts, and then a model's.
+
+use std::cmp::Reverse;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Instant;
+
+use anyhow::Context;
+use sluice::finding::{Finding, Judgement, LlmUsage, ScanResult};
+use sluice::scan::{Config, Mask, Scanner, Target};
+use sluice::triage::{
+    DEFAULT_BUDGET, DEFAULT_THRESHOLD, Examples, Index, Referee, Verdicts, exemption,
+};
+use sluice_llm::{Client, Endpoint, Failure, Limits};
+
+use crate::progress::ProgressLine;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Triage")]
+#[group(id = "judging")]
+pub struct Options {
+    /// Send each finding's code, with secrets masked, to the model that SLUICE_LLM_URL and
+    /// SLUICE_LLM_MODEL name, and dismiss those that it refutes by quoting real code
+    #[arg(long)]
+    triage: bool,
+    /// The least confidence, from 0 to 1, of a refutation that dismisses a finding
+    #[arg(long, value_name = "CONFIDENCE", value_parser = share, default_value_t = DEFAULT_THRESHOLD)]
+    dismiss_at: f64,
+    /// How much code the model is shown for each finding
+    #[arg(long, value_name = "TOKENS", default_value_t = DEFAULT_BUDGET)]
+    context_budget: usize,
+    /// Ignore the verdicts that people have recorded in the project
+    #[arg(long)]
+    no_verdicts: bool,
+}
+
+/// The code that a result is about.
+pub struct Subject<'a> {
+    pub target: &'a Target,
+    pub config: &'a Config,
+    pub verdicts: &'a Verdicts,
+    /// Every secret that was met on the way to the result.
+    pub masks: Vec<&'a Mask>,
+}
+
+/// The stages of one run, which share a client and so its budget.
+pub struct Stages<'a> {
+    options: &'a Options,
+    /// Missing unless a stage needs a model.
+    client: Option<Result<Client, Failure>>,
+}
+
+impl Options {
+    /// Called before the scan, so that a bad file costs no time.
+    pub fn verdicts(&self, target: &Target) -> anyhow::Result<Verdicts> {
+        if self.no_verdicts {
+            return Ok(Verdicts::default());
+        }
+        Verdicts::read(target)
+            .context("cannot use the project's verdicts; --no-verdicts goes without")
+    }
+
+    /// Nothing is asked of a model after `deadline`.
+    pub fn stages(&self, deadline: Option<Instant>) -> Stages<'_> {
+        let connect =
+            || Ok(Client::new(Endpoint::from_env()?, Limits { deadline, ..Limits::from_env()? }));
+        Stages { options: self, client: self.triage.then(connect) }
+    }
+}
+
+impl Stages<'_> {
+    /// Applies people's verdicts, which is quick. The result is then fit to report, should there
+    /// be no time for [`Self::consult`].
+    pub fn settle(&self, result: &mut ScanResult, subject: &Subject<'_>) {
+        let mask = |text: &mut String| subject.masks.iter().for_each(|mask| mask.in_place(text));
+        subject.verdicts.apply(result, subject.target, mask);
+        if self.options.triage {
+            result.leave_unjudged(&Failure::Deadline.to_string());
+        }
+    }
+
+    /// Has the model judge what [`Self::settle`] left. No failure here is an error.
+    pub fn consult(
+        &self,
+        result: &mut ScanResult,
+        subject: &Subject<'_>,
+        scanner: &Scanner,
+        line: &ProgressLine,
+    ) {
+        let client = match &self.client {
+            None => return,
+            Some(Err(failure)) => return result.leave_unjudged(&failure.to_string()),
+            Some(Ok(client)) => client,
+        };
+        let mut findings: Vec<&Finding> = result.awaiting_judgement().collect();
+        let exempt =
+            |it: &&Finding| Some((it.fingerprint, Judgement::Unjudged(exemption(it)?.to_owned())));
+        let exempt = findings.iter().filter_map(exempt).collect();
+        findings.retain(|finding| exemption(finding).is_none());
+        // Should the budget or the time run out, it is spent on what matters most.
+        findings.sort_by_key(|it| Reverse((it.severity, it.confidence)));
+
+        let judge = || self.judge(&findings, client, subject, scanner, line);
+        let outcome = panic::catch_unwind(AssertUnwindSafe(judge))
+            .unwrap_or_else(|_| Err(anyhow::anyhow!("triage failed; please report it as a bug")));
+        match outcome {
+            Ok(judgements) => {
+                result.record(findings.iter().map(|it| it.fingerprint).zip(judgements).collect())
+            }
+            Err(cause) => result.leave_unjudged(&format!("{cause:#}")),
+        }
+        result.record(exempt);
+    }
+
+    /// So far.
+    pub fn usage(&self) -> Option<LlmUsage> {
+        let client = self.client.as_ref()?.as_ref().ok()?;
+        let sluice_llm::Usage { requests, input_tokens, output_tokens, time } = client.usage();
+        Some(LlmUsage {
+            model: client.model().to_owned(),
+            requests,
+            input_tokens,
+            output_tokens,
+            time,
+        })
+    }
+
+    fn judge(
+        &self,
+        findings: &[&Finding],
+        client: &Client,
+        subject: &Subject<'_>,
+        scanner: &Scanner,
+        line: &ProgressLine,
+    ) -> anyhow::Result<Vec<Judgement>> {
+        if findings.is_empty() {
+            return Ok(Vec::new());
+        }
+        line.say("Indexing functions".to_owned());
+        let mut index = Index::build(scanner, subject.target, subject.config)?;
+        subject.masks.iter().for_each(|&mask| index.also_mask(mask.clone()));
+        let referee = Referee {
+            cache: subject.config.cache.store("verdicts"),
+            examples: Examples::of(subject.verdicts),
+            budget: self.options.context_budget,
+            threshold: self.options.dismiss_at,
+            ..Referee::new(client, &index)
+        };
+        let started = AtomicUsize::new(1);
+        Ok(client.map(findings, |finding| {
+            let number = started.fetch_add(1, Ordering::Relaxed);
+            line.say(format!("Judging finding {number} of {}", findings.len()));
+            referee.judge(finding, None)
+        }))
+    }
+}
+
+fn share(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|it| (0.0..=1.0).contains(it)).ok_or("expected a number from 0 to 1")
+}
