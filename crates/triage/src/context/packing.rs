@@ -1,128 +1,155 @@
-//! Spends a budget of tokens on leads. Each first gets a share that grows with its score, so that
-//! one long function cannot crowd out the rest; what is left then goes to the best again.
+//! Spends a budget of tokens on leads, a share at a time. A lead's claim falls with each share
+//! that it gets, so that one long function cannot crowd out the rest.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 
 use rustc_hash::FxHashSet;
+use sluice_finding::ReportPath;
 
-use super::leads::Lead;
+use super::leads::{Lead, Way};
 use super::{GAP, Piece, Role, excerpt, heading, numbered};
-use crate::index::{Document, Index};
+use crate::index::{Index, is_scattered};
 use crate::tokens;
 
-/// The first share of the budget for the place's own function, and for a lead with a score of 1.
-const OWN_SHARE: f32 = 0.25;
-const SHARE: f32 = 0.1;
-/// A piece of fewer tokens says too little.
-const LEAST_SHARE: usize = 110;
+/// How many shares a budget has, and how many of them the place's own function starts with.
+const SHARES: usize = 36;
+const OWN_SHARES: usize = 6;
+/// A share of fewer tokens says too little.
+const LEAST_SHARE: usize = 60;
+/// What is left of a claim after a share.
+const DECAY: f32 = 0.8;
+const OWN_DECAY: f32 = 0.9;
 /// A longer line is cut around its place.
 const MAX_LINE_BYTES: usize = 400;
-/// Rounds in turn: the least score that takes part, and how many first shares a lead may then have.
-const ROUNDS: [(f32, usize); 4] = [(0.3, 1), (0.6, 2), (0.0, 1), (0.3, usize::MAX)];
 
 /// The pieces, and how many leads had no room. `None` if the first lead has none.
 pub fn pack(index: &Index, leads: &[Lead<'_>], budget: usize) -> Option<(Vec<Piece>, usize)> {
-    let mut room = Room { left: budget, taken: FxHashSet::default() };
-    let mut drafts: Vec<Draft<'_>> = Vec::new();
-    for (least_score, shares) in ROUNDS {
-        for (at, lead) in leads.iter().enumerate().take_while(|it| it.1.score >= least_score) {
-            if at == drafts.len() {
-                drafts.push(Draft::new(index, lead, budget));
-            }
-            let share = budget as f32 * if at == 0 { OWN_SHARE } else { SHARE * lead.score };
-            drafts[at].grow((share as usize).max(LEAST_SHARE).saturating_mul(shares), &mut room);
-            if drafts[0].lines.is_empty() {
-                return None;
-            }
-        }
+    let share = (budget / SHARES).max(LEAST_SHARE);
+    let mut room = Room { index, budget, left: budget, taken: FxHashSet::default() };
+    let mut drafts: Vec<Draft<'_>> = leads.iter().map(Draft::new).collect();
+    drafts.first_mut()?.grow(budget / SHARES * OWN_SHARES, &mut room);
+    if drafts[0].lines.is_empty() {
+        return None;
     }
-    let omitted = drafts.iter().filter(|it| it.lines.is_empty() && !it.wanted.is_empty()).count();
-    let mut pieces: Vec<Piece> = drafts.into_iter().filter_map(Draft::finish).collect();
-    pieces.sort_by_key(|piece| piece.role);
-    Some((pieces, omitted))
+    while let Some(best) = drafts.iter_mut().rev().max_by(|a, b| a.claim.total_cmp(&b.claim))
+        && best.claim > 0.0
+    {
+        best.grow(share, &mut room);
+    }
+    let omitted = drafts.iter().filter(|it| it.lines.is_empty() && it.is_short_of_room).count();
+    drafts.retain(|draft| !draft.lines.is_empty());
+    drafts.sort_by_key(|draft| draft.lead.role);
+    Some((join(index, drafts).into_iter().map(|draft| draft.finish(index)).collect(), omitted))
 }
 
-struct Room {
+/// Makes one draft of those for one function. It takes no more room than they did.
+fn join<'a>(index: &Index, drafts: Vec<Draft<'a>>) -> Vec<Draft<'a>> {
+    let mut joined: Vec<Draft<'_>> = Vec::new();
+    for mut draft in drafts {
+        let Lead { function, role, document, .. } = *draft.lead;
+        let is_one = function.is_some_and(|func| !is_scattered(index.code(func)));
+        let is_same = |other: &Lead<'_>| {
+            other.function == function
+                && other.document.path == document.path
+                && (is_one || other.role == role)
+        };
+        match joined.iter_mut().find(|other| is_same(other.lead)) {
+            Some(other) => other.lines.append(&mut draft.lines),
+            None => joined.push(draft),
+        }
+    }
+    joined
+}
+
+struct Room<'a> {
+    index: &'a Index,
+    budget: usize,
     left: usize,
-    /// Each shown line, by its document's address and its number.
-    taken: FxHashSet<(*const Document, u32)>,
+    /// Each line that is shown.
+    taken: FxHashSet<(&'a ReportPath, u32)>,
 }
 
 struct Draft<'a> {
     lead: &'a Lead<'a>,
-    symbol: String,
-    /// The lines that are still to add, the most wanted last.
-    wanted: Vec<u32>,
+    /// 0 once it can take no more.
+    claim: f32,
+    is_short_of_room: bool,
+    /// The lines that are still to add, the most wanted last; missing until it first grows.
+    wanted: Option<Vec<u32>>,
     /// The bytes that are shown of each line.
     lines: BTreeMap<u32, Range<usize>>,
-    line_bytes: usize,
-    spent: usize,
 }
 
 impl<'a> Draft<'a> {
-    fn new(index: &Index, lead: &'a Lead<'a>, budget: usize) -> Self {
-        // No line takes fewer than three tokens.
-        let most = (budget / 3).min(lead.document.line_count() as usize) as u32;
-        let mut wanted = excerpt::ranked_lines(index, lead, most);
-        wanted.reverse();
-        let symbol = lead.function.map(|func| index.symbol(func)).unwrap_or_default();
-        let line_bytes = MAX_LINE_BYTES.min(budget / 2);
-        Self { lead, symbol, wanted, lines: BTreeMap::new(), line_bytes, spent: 0 }
-    }
-
-    fn grow(&mut self, allowance: usize, room: &mut Room) {
-        let document = self.lead.document;
-        while let Some(&line) = self.wanted.last() {
-            if !room.taken.contains(&(document, line)) {
-                let bytes = self.shown_part(line);
-                let cost = tokens(&numbered(line, &document.text[bytes.clone()]));
-                let neighbours = [line - 1, line + 1].map(|it| self.lines.contains_key(&it));
-                let (added, saved) = match neighbours {
-                    _ if self.lines.is_empty() => (self.heading_cost(), 0),
-                    [false, false] => (tokens(GAP), 0),
-                    [true, true] => (0, tokens(GAP)),
-                    _ => (0, 0),
-                };
-                let cost = cost + added - saved;
-                let is_over = !self.lines.is_empty() && self.spent + cost > allowance;
-                // A heading with a line or two is not worth its room, unless nothing else is there.
-                let is_too_late = self.lines.is_empty()
-                    && self.lead.role > Role::Trace
-                    && room.left < LEAST_SHARE;
-                if cost > room.left || is_over || is_too_late {
-                    return;
-                }
-                (self.spent, room.left) = (self.spent + cost, room.left - cost);
-                room.taken.insert((document, line));
-                self.lines.insert(line, bytes);
-            }
-            self.wanted.pop();
+    fn new(lead: &'a Lead<'a>) -> Self {
+        Self {
+            lead,
+            claim: lead.score,
+            is_short_of_room: false,
+            wanted: None,
+            lines: BTreeMap::new(),
         }
     }
 
-    fn heading_cost(&self) -> usize {
-        tokens(&heading(self.lead.role, &self.lead.document.path, &self.symbol))
+    /// Adds lines until they have taken a share, or there is no room for the next.
+    fn grow(&mut self, share: usize, room: &mut Room<'a>) {
+        let Lead { document, role, way, .. } = *self.lead;
+        let claim = std::mem::take(&mut self.claim);
+        self.is_short_of_room = true;
+        // A heading with a line or two is not worth its room.
+        if self.lines.is_empty() && way == Way::Helper && room.left < LEAST_SHARE {
+            return;
+        }
+        let mut wanted = self.wanted.take().unwrap_or_else(|| {
+            // No line takes fewer than three tokens.
+            let most = (room.budget / 3).min(document.line_count() as usize) as u32;
+            excerpt::ranked_lines(room.index, self.lead, most).into_iter().rev().collect()
+        });
+        let mut spent = 0;
+        while spent <= share {
+            let Some(line) = wanted.pop() else { return self.is_short_of_room = false };
+            if room.taken.contains(&(&document.path, line)) {
+                continue;
+            }
+            let bytes = self.shown_part(line, MAX_LINE_BYTES.min(room.budget / 2));
+            let own = tokens(&numbered(line, &document.text[bytes.clone()]));
+            let cost = match [line - 1, line + 1].map(|it| self.lines.contains_key(&it)) {
+                _ if self.lines.is_empty() => {
+                    own + tokens(&heading(role, &document.path, &self.symbol(room.index)))
+                }
+                [false, false] => own + tokens(GAP),
+                [true, true] => own - tokens(GAP),
+                _ => own,
+            };
+            let Some(left) = room.left.checked_sub(cost) else { return };
+            spent += if self.lines.is_empty() { own } else { cost };
+            room.left = left;
+            room.taken.insert((&document.path, line));
+            self.lines.insert(line, bytes);
+        }
+        self.wanted = Some(wanted);
+        let decay = if role == Role::Enclosing { OWN_DECAY } else { DECAY };
+        self.claim = (claim * decay).max(f32::MIN_POSITIVE);
     }
 
-    fn shown_part(&self, line: u32) -> Range<usize> {
+    fn symbol(&self, index: &Index) -> String {
+        self.lead.function.map(|func| index.symbol(func)).unwrap_or_default()
+    }
+
+    fn shown_part(&self, line: u32, most_bytes: usize) -> Range<usize> {
         let whole = self.lead.document.line(line);
         let place = self.lead.places.iter().map(|it| it.start).find(|it| whole.contains(it));
-        let start = place.map_or(0, |at| at.saturating_sub(self.line_bytes / 4));
-        let start = start.min(whole.end.saturating_sub(self.line_bytes)).max(whole.start);
-        self.lead.document.clamp(start..whole.end.min(start + self.line_bytes))
+        let start = place.map_or(0, |at| at.saturating_sub(most_bytes / 4));
+        let start = start.min(whole.end.saturating_sub(most_bytes)).max(whole.start);
+        self.lead.document.clamp(start..whole.end.min(start + most_bytes))
     }
 
-    fn finish(self) -> Option<Piece> {
-        let Lead { role, document, .. } = *self.lead;
+    fn finish(self, index: &Index) -> Piece {
+        let (Lead { role, document, .. }, symbol) = (self.lead, self.symbol(index));
         let lines = Vec::from_iter(self.lines);
         let runs = lines.chunk_by(|above, below| above.0 + 1 == below.0);
         let regions = runs.map(|run| document.region(run.iter().map(|it| it.1.clone()))).collect();
-        (!lines.is_empty()).then(|| Piece {
-            role,
-            path: document.path.clone(),
-            symbol: self.symbol,
-            regions,
-        })
+        Piece { role: *role, path: document.path.clone(), symbol, regions }
     }
 }

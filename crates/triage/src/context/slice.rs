@@ -1,163 +1,241 @@
-//! How each instruction of a function bears on the values at some places in it. Order is ignored:
-//! this only chooses what to show.
+//! How each instruction of a function bears on some of its values. This takes one pass each way
+//! and ignores loops, since it only chooses what to show.
 
-use std::ops::Range;
-
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use sluice_ir::{Callee, Constant, Exit, Function, Name, Op, Operand, VariableId};
 
-use crate::index::{Func, Index};
+use crate::index::{Func, Index, Origin};
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Bearing {
-    None,
-    /// It uses one of the values.
-    Uses,
-    /// One of the values is made from it.
-    Feeds,
-}
+/// What is left of a weight after a call, after taking a part, and after a call that may fill one
+/// of its arguments from the others.
+const CALL: f32 = 0.92;
+const PART: f32 = 0.75;
+const FILL: f32 = 0.6;
 
 /// Where a value is kept between instructions.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Store {
     Variable(VariableId),
-    /// Of the receiver, which is too wide to follow whole.
+    /// A field of the receiver, which is too wide to follow whole, or an undeclared name.
     Field(Name),
 }
 
-pub struct Slice {
-    /// For each instruction.
-    pub bearings: Vec<Bearing>,
-    /// For each instruction, whether a branch depends on it.
-    pub is_tested: Vec<bool>,
-    /// Those that feed the values.
-    pub stores: FxHashSet<Store>,
+pub type Stores = FxHashMap<Store, f32>;
+
+/// What is of interest in a function. Instructions are given by their index.
+#[derive(Clone, Default)]
+pub struct Interest {
+    /// The instructions that control is to reach; with none, any exit.
+    pub anchors: Vec<usize>,
+    pub values: Vec<usize>,
+    pub stores: Stores,
 }
 
-impl Slice {
-    /// `stores` are of interest already, as those that a closure captures are.
-    pub fn new(index: &Index, func: Func, places: &[Range<usize>], stores: &[Store]) -> Self {
-        let code = Code::new(index, func);
-        let instructions = &code.function.instructions;
-        let starts_in = |at: usize| places.iter().any(|it| it.contains(&at));
-        let seeds =
-            (0..instructions.len()).filter(|&at| starts_in(instructions[at].span.start as usize));
-        let (feeds, stores) = code.backwards(seeds.collect(), stores, usize::MAX);
+/// Weights are from 0 to 1.
+#[derive(Clone, Copy, Default)]
+pub struct Bearing {
+    /// How much a value of interest is made from this instruction.
+    pub feeds: f32,
+    /// How much this instruction is made from the same stores as such a value.
+    pub uses: f32,
+    /// It can run before an anchor.
+    pub precedes: bool,
+    /// It decides whether an anchor is reached.
+    pub gates: bool,
+}
 
-        let mut bearings = vec![Bearing::None; instructions.len()];
-        let mut holders = stores.clone();
-        let mut carries = vec![false; instructions.len()];
-        for (at, instruction) in instructions.iter().enumerate() {
-            let mut uses = code.read(at).is_some_and(|store| holders.contains(&store));
-            instruction.op.each_input(|input| {
-                uses |= result(input).is_some_and(|it| carries.get(it) == Some(&true))
-            });
-            carries[at] = uses;
-            if let (true, Op::Write(variable, _)) = (uses, &instruction.op) {
-                holders.insert(Store::Variable(*variable));
-            }
-            bearings[at] = match (feeds[at], uses) {
-                (true, _) => Bearing::Feeds,
-                (false, true) => Bearing::Uses,
-                (false, false) => Bearing::None,
-            };
-        }
+pub struct Slice {
+    pub bearings: Vec<Bearing>,
+    /// Those that feed the values.
+    pub stores: Stores,
+}
 
-        let conditions = code.function.blocks.iter().filter_map(|block| match block.exit {
-            Exit::Branch { condition, .. } => result(condition),
-            _ => None,
-        });
-        let (is_tested, _) = code.backwards(conditions.collect(), &[], 1);
-        Self { bearings, is_tested, stores }
+impl Interest {
+    pub fn add(&mut self, other: Self) {
+        self.anchors.extend(other.anchors);
+        self.values.extend(other.values);
+        other.stores.into_iter().for_each(|(store, weight)| raise(&mut self.stores, store, weight));
     }
 }
 
-fn result(operand: Operand) -> Option<usize> {
+impl Slice {
+    pub fn new(index: &Index, func: Func, interest: &Interest) -> Self {
+        let code = Code { index, func, function: index.code(func) };
+        let bearings = vec![Bearing::default(); code.function.instructions.len()];
+        let mut slice = Self { bearings, stores: interest.stores.clone() };
+        slice.follow_control(code.function, &interest.anchors);
+        interest.values.iter().for_each(|&at| slice.bearings[at].feeds = 1.0);
+        slice.follow_back(&code);
+        slice.follow_forth(&code);
+        slice
+    }
+
+    /// The most that a call's arguments or receiver have to do with the values.
+    pub fn given(&self, call: &Op) -> f32 {
+        let mut most = 0.0;
+        call.each_operand(|it| {
+            most = result(it).map_or(most, |at| self.bearings[at].uses.max(most))
+        });
+        most
+    }
+
+    fn follow_control(&mut self, function: &Function, anchors: &[usize]) {
+        let mut leads_there = vec![false; function.blocks.len()];
+        for (number, block) in function.blocks.iter().enumerate().rev() {
+            let own = block.instructions.start as usize..block.instructions.end as usize;
+            let (next, condition) = match block.exit {
+                Exit::Jump(next) => ([leads_there[next.index()]; 2], None),
+                Exit::Branch { condition, if_true, if_false } => {
+                    ([if_true, if_false].map(|it| leads_there[it.index()]), result(condition))
+                }
+                Exit::Return(..) | Exit::Throw(_) => ([false; 2], None),
+            };
+            let goes_on = anchors.is_empty()
+                || next.contains(&true)
+                || block.handler.is_some_and(|it| leads_there[it.index()]);
+            let anchor = anchors.iter().copied().filter(|at| own.contains(at)).max();
+            let Some(end) = goes_on.then_some(own.end).or(anchor.map(|at| at + 1)) else {
+                continue;
+            };
+            leads_there[number] = true;
+            self.bearings[own.start..end].iter_mut().for_each(|it| it.precedes = true);
+            if let Some(at) = condition.filter(|_| anchors.is_empty() || next[0] != next[1]) {
+                self.bearings[at].gates = true;
+            }
+        }
+    }
+
+    fn follow_back(&mut self, code: &Code<'_>) {
+        let mut tested = Stores::default();
+        for (at, instruction) in code.function.instructions.iter().enumerate().rev() {
+            let mut own = self.bearings[at];
+            if own.precedes {
+                code.each_change(at, |store, share| {
+                    own.feeds = own.feeds.max(self.stores.get(&store).map_or(0.0, |it| it * share));
+                });
+            }
+            // As in `error := check(name)`, which the next line tests.
+            if let Op::Write(variable, _) = instruction.op {
+                own.gates |= tested.remove(&Store::Variable(variable)).is_some();
+            }
+            self.bearings[at] = own;
+            if own.feeds == 0.0 && !own.gates {
+                continue;
+            }
+            if let Some(store) = code.read(at) {
+                raise(&mut self.stores, store, own.feeds);
+                raise(&mut tested, store, f32::from(own.gates));
+            }
+            let is_call = matches!(instruction.op, Op::Call(..));
+            code.each_input(at, |input, share| {
+                let earlier = &mut self.bearings[input];
+                earlier.feeds = earlier.feeds.max(own.feeds * share);
+                earlier.gates |= own.gates && !(is_call && code.read(input).is_some());
+            });
+        }
+    }
+
+    fn follow_forth(&mut self, code: &Code<'_>) {
+        let mut holders = self.stores.clone();
+        for (at, instruction) in code.function.instructions.iter().enumerate() {
+            let mut uses = code.read(at).and_then(|it| holders.get(&it).copied()).unwrap_or(0.0);
+            code.each_input(at, |input, share| uses = uses.max(self.bearings[input].uses * share));
+            self.bearings[at].uses = uses;
+            if let Op::Write(variable, _) = instruction.op {
+                raise(&mut holders, Store::Variable(variable), uses * PART);
+            }
+        }
+    }
+}
+
+pub fn result(operand: Operand) -> Option<usize> {
     if let Operand::Result(id) = operand { Some(id.index()) } else { None }
+}
+
+fn raise(stores: &mut Stores, store: Store, weight: f32) {
+    if weight > 0.0 {
+        let known = stores.entry(store).or_default();
+        *known = known.max(weight);
+    }
 }
 
 struct Code<'a> {
     index: &'a Index,
     func: Func,
     function: &'a Function,
-    /// The instructions that may change each.
-    changes: FxHashMap<Store, Vec<usize>>,
 }
 
-impl<'a> Code<'a> {
-    fn new(index: &'a Index, func: Func) -> Self {
-        let mut code =
-            Self { index, func, function: index.code(func), changes: FxHashMap::default() };
-        for at in 0..code.function.instructions.len() {
-            if let Some(store) = code.changed(at) {
-                code.changes.entry(store).or_default().push(at);
-            }
-        }
-        code
+impl Code<'_> {
+    fn op(&self, operand: Operand) -> Option<&Op> {
+        Some(&self.function.instructions[result(operand)?].op)
     }
 
-    /// What some instructions and stores are made from, through at most `hops` stores in a row.
-    fn backwards(
-        &self,
-        seeds: Vec<usize>,
-        stores: &[Store],
-        hops: usize,
-    ) -> (Vec<bool>, FxHashSet<Store>) {
-        let instructions = &self.function.instructions;
-        let changes = |store: &Store| self.changes.get(store).into_iter().flatten().copied();
-        let (mut reached, mut met) =
-            (vec![false; instructions.len()], FxHashSet::from_iter(stores.iter().copied()));
-        let (mut pending, mut next) = (seeds, Vec::from_iter(stores.iter().flat_map(changes)));
-        for _ in 0..=hops {
-            while let Some(at) = pending.pop() {
-                if reached.get_mut(at).is_none_or(|it| std::mem::replace(it, true)) {
-                    continue;
-                }
-                instructions[at].op.each_input(|input| pending.extend(result(input)));
-                if let Some(store) = self.read(at).filter(|&store| met.insert(store)) {
-                    next.extend(changes(&store));
-                }
+    /// Each with the share of a weight that passes between the two. What is called is no data.
+    fn each_input(&self, at: usize, mut visit: impl FnMut(usize, f32)) {
+        let op = &self.function.instructions[at].op;
+        let (share, skipped) = match *op {
+            Op::Call(Callee::Value(callee) | Callee::New(callee), _) => (CALL, Some(callee)),
+            Op::Call(..) => (CALL, None),
+            Op::Field { key: Operand::Constant(_), .. } => (PART, None),
+            Op::Typed { class, .. } => (1.0, Some(class)),
+            _ => (1.0, None),
+        };
+        op.each_input(|input| {
+            if let Some(input) = result(input).filter(|_| Some(input) != skipped) {
+                visit(input, share);
             }
-            if next.is_empty() {
-                break;
-            }
-            std::mem::swap(&mut pending, &mut next);
-        }
-        (reached, met)
+        });
     }
 
     fn read(&self, at: usize) -> Option<Store> {
-        match self.function.instructions.get(at)?.op {
+        match self.function.instructions[at].op {
             Op::Read(variable) => {
                 let module = self.index.functions.home(self.func).module;
-                let is_alias = self.index.names(self.func).is_alias(module, variable);
-                (!is_alias && !self.is_receiver(variable)).then_some(Store::Variable(variable))
+                let alias = self.index.names(self.func).alias(module, variable);
+                let is_code = matches!(alias, Some(Origin::Function(_) | Origin::Import(_, None)));
+                (!is_code && !self.is_receiver(variable)).then_some(Store::Variable(variable))
             }
             Op::Field { object, key } => self.own_field(object, key),
-            Op::Free(name) if self.index.module(self.func).semantics.implicit_members => {
-                Some(Store::Field(name))
-            }
+            Op::Free(name) => Some(Store::Field(name)),
             _ => None,
         }
     }
 
-    fn changed(&self, at: usize) -> Option<Store> {
-        let instruction = &self.function.instructions[at];
-        match instruction.op {
-            Op::Write(variable, _) => Some(Store::Variable(variable)),
-            Op::SetField { object, key, .. } => {
-                self.own_field(object, key).or_else(|| self.read(result(object)?))
-            }
-            // As in `command.append(part)`.
-            Op::Call(Callee::Method { receiver, .. }, _) if instruction.is_discarded => {
-                self.read(result(receiver)?)
-            }
+    /// The store that an operand is, or is a part of or a pointer to.
+    fn root(&self, operand: Operand) -> Option<Store> {
+        self.read(result(operand)?).or_else(|| match *self.op(operand)? {
+            Op::Reference(inner) | Op::Field { object: inner, .. } => self.read(result(inner)?),
             _ => None,
+        })
+    }
+
+    /// Each store that an instruction may change, with how likely that is.
+    fn each_change(&self, at: usize, mut visit: impl FnMut(Store, f32)) {
+        let instruction = &self.function.instructions[at];
+        let mut changes =
+            |store: Option<Store>, share| store.into_iter().for_each(|it| visit(it, share));
+        match instruction.op {
+            Op::Write(variable, _) => changes(Some(Store::Variable(variable)), 1.0),
+            Op::SetField { object, key, .. } => {
+                changes(self.own_field(object, key), 1.0);
+                changes(self.root(object), CALL);
+            }
+            Op::Call(callee, ref arguments) => {
+                if let Callee::Method { receiver, .. } = callee {
+                    changes(self.root(receiver).filter(|_| instruction.is_discarded), CALL);
+                }
+                for (position, given) in arguments.iter().map(|it| it.operand()).enumerate() {
+                    let is_pointer = matches!(self.op(given), Some(Op::Reference(_)));
+                    let may_be_filled = is_pointer || (instruction.is_discarded && position == 0);
+                    changes(self.root(given).filter(|_| may_be_filled), FILL);
+                }
+            }
+            _ => {}
         }
     }
 
     fn own_field(&self, object: Operand, key: Operand) -> Option<Store> {
-        match (&self.function.instructions.get(result(object)?)?.op, key) {
+        match (self.op(object)?, key) {
             (&Op::Read(variable), Operand::Constant(Constant::Text(name))) => {
                 self.is_receiver(variable).then_some(Store::Field(name))
             }

@@ -10,7 +10,7 @@ use sluice_ir::{
 };
 use sluice_scan::Linked;
 
-use super::names::{Origin, called_as, imported, nearest};
+use super::names::{Origin, called_as, folded, nearest};
 use super::{Func, Functions, Names};
 
 /// A name that more functions have says nothing.
@@ -167,8 +167,7 @@ impl<'a> Search<'a> {
             }
             Origin::Function(class) => self.module().function(class).name,
             Origin::Import(import, None) => {
-                let modules = imported(self.program, from, import);
-                let main = modules.first().and_then(|&it| self.names.main_export(self.program, it));
+                let main = self.names.whole(self.program, from, import);
                 match main.map(|it| (it, self.function_of(it))) {
                     Some((_, class)) if class.kind == FunctionKind::Class => class.name,
                     Some((main, _)) => return vec![graded(main, DECLARED)],
@@ -181,6 +180,7 @@ impl<'a> Search<'a> {
         if name.is_empty() {
             return Vec::new();
         }
+        let name = folded(self.module(), name);
         let known = equal_range(resolved, |it| it.0, name);
         if is_call && !known.is_empty() {
             return known.iter().map(|it| (it.1, 1.0)).collect();
@@ -197,10 +197,15 @@ impl<'a> Search<'a> {
         let certainty = if is_sure && !is_member { DECLARED } else { GUESSED };
         let is_test = |module: sluice_ir::ModuleId| self.program.is_test[module.index()];
         let fits = |&to: &Definition| {
-            let is_method = self.function_of(to).kind == FunctionKind::Method;
-            let may_be_method =
-                !matches!(origin, Origin::Free(_)) || self.module().semantics.implicit_members;
-            (is_test(from) || !is_test(to.0)) && (may_be_method || !is_method)
+            let kind = self.function_of(to).kind;
+            let is_spelled_so = match origin {
+                Origin::Member(_) => kind != FunctionKind::Plain || self.names.is_stored(to),
+                Origin::Free(_) if !self.module().semantics.implicit_members => {
+                    kind != FunctionKind::Method
+                }
+                _ => true,
+            };
+            is_spelled_so && (is_test(from) || !is_test(to.0))
         };
         let targets = near.iter().copied().filter(fits);
         targets.map(|to| graded(to, certainty / (near.len() as f32).sqrt())).collect()

@@ -23,7 +23,7 @@ pub(crate) use document::Document;
 pub use functions::FunctionInfo;
 pub(crate) use functions::{Func, Functions, is_scattered};
 pub(crate) use links::{Link, Links};
-pub(crate) use names::{Names, Spot};
+pub(crate) use names::{Names, Origin, Spot};
 
 pub struct Index {
     codebase: Codebase,

@@ -1,10 +1,10 @@
 //! What the names in one program's code stand for, as far as its declarations and imports tell.
 
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use sluice_ir::{
     Callee, Constant, Definition, Function, FunctionId, FunctionKind, ImportId, InstructionId,
-    Module, ModuleId, Name, Op, Operand, Program, VariableId,
+    Module, ModuleId, Name, Namespace, Op, Operand, Program, VariableId,
 };
 
 use super::is_scattered;
@@ -46,6 +46,8 @@ struct Declarations {
     /// Where the others are assigned, if they are shared or at the top level.
     writes: FxHashMap<VariableId, Vec<(FunctionId, InstructionId)>>,
     fields: Vec<(Name, FunctionId, InstructionId)>,
+    /// The functions that are values of fields.
+    stored: FxHashSet<FunctionId>,
 }
 
 impl Names {
@@ -104,8 +106,14 @@ impl Names {
         }
     }
 
-    pub fn is_alias(&self, module: ModuleId, variable: VariableId) -> bool {
-        self.modules[module.index()].aliases.contains_key(&variable)
+    /// The function or import that a variable stands for.
+    pub fn alias(&self, module: ModuleId, variable: VariableId) -> Option<Origin> {
+        self.modules[module.index()].aliases.get(&variable).copied()
+    }
+
+    /// Whether code makes a plain function a field of some object.
+    pub fn is_stored(&self, (module, function): Definition) -> bool {
+        self.modules[module.index()].stored.contains(&function)
     }
 
     pub fn functions(&self, name: Name) -> &[Definition] {
@@ -116,12 +124,17 @@ impl Names {
         self.fields.get(&name).map_or(&[], Vec::as_slice)
     }
 
-    /// The function that a module is to those who import it whole.
-    pub fn main_export(&self, program: &Program, module: ModuleId) -> Option<Definition> {
-        let code = &program.modules[module.index()];
-        let default = code.exports.iter().find(|(name, _)| *name == "default").map(|it| it.1);
-        match self.modules[module.index()].aliases.get(&code.export_value.or(default)?)? {
-            &Origin::Function(function) => Some((module, function)),
+    /// The function or class that an import stands for as a whole.
+    pub fn whole(&self, program: &Program, from: ModuleId, import: ImportId) -> Option<Definition> {
+        let namespace = namespace(program, from, import)?;
+        let main = namespace.sole_module().and_then(|module| {
+            let code = &program.modules[module.index()];
+            let default = code.exports.iter().find(|(name, _)| *name == "default");
+            Some((module, code.export_value.or(default.map(|it| it.1))?))
+        });
+        let (module, variable) = namespace.values.first().copied().or(main)?;
+        match self.alias(module, variable)? {
+            Origin::Function(function) => Some((module, function)),
             _ => None,
         }
     }
@@ -130,7 +143,10 @@ impl Names {
     pub fn definitions(&self, program: &Program, from: ModuleId, origin: Origin) -> Vec<Spot> {
         let variables = match origin {
             Origin::Variable(variable) => vec![(from, variable)],
-            Origin::Function(_) | Origin::Import(_, None) => Vec::new(),
+            Origin::Function(_) => Vec::new(),
+            Origin::Import(import, None) => {
+                namespace(program, from, import).map(|it| it.values.clone()).unwrap_or_default()
+            }
             Origin::Import(_, Some(name)) | Origin::Free(name) | Origin::Member(name) => {
                 let all = self.globals.get(&name).map_or(&[][..], Vec::as_slice);
                 let (near, is_sure) = nearest(program, from, origin, all);
@@ -162,7 +178,10 @@ pub fn nearest<'a, T>(
         let later = &all[all.partition_point(|it| it.0 < module)..];
         Some(&later[..later.partition_point(|it| it.0 == module)]).filter(|it| !it.is_empty())
     };
-    let through = |import| imported(program, from, import).iter().find_map(|&it| within(it));
+    let through = |import| {
+        let Namespace { modules, values, .. } = namespace(program, from, import)?;
+        modules.iter().copied().chain(values.iter().map(|it| it.0)).find_map(within)
+    };
     let near = match origin {
         _ if all.is_empty() => None,
         Origin::Import(import, _) => {
@@ -180,16 +199,19 @@ pub fn nearest<'a, T>(
     near.map_or((all, false), |near| (near, true))
 }
 
-pub fn imported(program: &Program, from: ModuleId, import: ImportId) -> &[ModuleId] {
-    let namespace = program.links.imports[from.index()][import.index()].namespace;
-    namespace.map_or(&[], |id| &program.links.namespaces[id.index()].modules)
+fn namespace(program: &Program, from: ModuleId, import: ImportId) -> Option<&Namespace> {
+    let id = program.links.imports[from.index()][import.index()].namespace?;
+    Some(&program.links.namespaces[id.index()])
 }
 
 pub fn called_as(module: &Module, function: &Function) -> Name {
-    match (function.kind, function.class) {
-        (FunctionKind::Constructor, Some(class)) => module.function(class).name,
-        _ => function.name,
-    }
+    let class = function.class.filter(|_| function.kind == FunctionKind::Constructor);
+    folded(module, class.map_or(function.name, |class| module.function(class).name))
+}
+
+/// A function's name in the one spelling that its language's calls are compared in.
+pub fn folded(module: &Module, name: Name) -> Name {
+    if module.semantics.caseless_methods { name.to_ascii_lowercase().into() } else { name }
 }
 
 fn member(object: Option<Origin>, name: Name) -> Origin {
@@ -220,9 +242,15 @@ impl Declarations {
                     }
                     Op::SetField {
                         key: Operand::Constant(Constant::Text(name)), value, ..
-                    } if !matches!(own.origin(function, value, 0), Some(Origin::Function(_))) => {
-                        own.fields.push((name, id, at));
-                    }
+                    } => match own.origin(function, value, 0) {
+                        Some(Origin::Function(stored)) => _ = own.stored.insert(stored),
+                        _ => own.fields.push((name, id, at)),
+                    },
+                    Op::Map(_) => instruction.op.each_operand(|value| {
+                        if let Some(Origin::Function(stored)) = own.origin(function, value, 0) {
+                            own.stored.insert(stored);
+                        }
+                    }),
                     _ => {}
                 }
             }
