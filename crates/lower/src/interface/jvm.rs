@@ -6,10 +6,9 @@ use super::{Packages, file_name, has_directory};
 use crate::Project;
 use crate::javascript::{ancestors, parent};
 
-const MAVEN_PROGRAM: [&str; 6] = [
+const MAVEN_PROGRAM: [&str; 5] = [
     "<packaging>war<",
     "<packaging>ear<",
-    "<packaging>hpi<",
     "spring-boot-maven-plugin",
     "spring-boot-starter-parent",
     "quarkus-maven-plugin",

@@ -140,6 +140,12 @@ impl<'t> Lowerer<'t> {
             return Callee::Super { receiver: self.this(span), name: Some(name) };
         }
         match call.get(Role::Object) {
+            // Elsewhere a class literal stands for the class that it names.
+            Some(object)
+                if object.kind() == Kind::ClassLiteral && name.starts_with("getResource") =>
+            {
+                Callee::Method { receiver: self.library_class("java.lang.Class", span), name }
+            }
             Some(object) => Callee::Method { receiver: self.expression(object), name },
             None => self.bare_callee(name, span),
         }

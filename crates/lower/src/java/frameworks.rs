@@ -17,6 +17,11 @@ use crate::template;
 
 const SPRING: &str = "org.springframework";
 
+const VIEW_PREFIXES: [(&str, &str); 2] = [
+    ("redirect", "org.springframework.web.servlet.view.RedirectView"),
+    ("forward", "org.springframework.web.servlet.view.InternalResourceView"),
+];
+
 /// How the interfaces end through which Spring itself, and no client, calls a bean.
 const CALLBACK_INTERFACES: [&str; 4] = ["Aware", "Listener", "Runner", "Configurer"];
 
@@ -50,16 +55,7 @@ impl<'t> Lowerer<'t> {
     pub fn implied_annotation(&mut self, class: Node<'t>, method: Node<'t>) -> Option<Operand> {
         self.markup_result(class, method)
             .or_else(|| self.inherited_mapping(class, method))
-            .or_else(|| self.remote_procedure(method))
-    }
-
-    /// A gRPC service's base class is generated and so absent, but its methods have one shape.
-    fn remote_procedure(&mut self, method: Node<'t>) -> Option<Operand> {
-        let observer = Slot::parameters(method).nth(1)?.declared?;
-        let is_procedure =
-            observer.base_name() == "StreamObserver" && method.has_modifier("public");
-        find_annotation(method, &["Override"]).filter(|_| is_procedure)?;
-        Some(self.library_class("javax.jws.WebMethod", method.span()))
+            .or_else(|| self.remote_procedure(class, method))
     }
 
     /// Struts gives a request's parameters to an action's setters. Only a base class, perhaps in
@@ -148,17 +144,18 @@ impl<'t> Lowerer<'t> {
         is_markup.then(|| self.library_class(name, method.span()))
     }
 
-    /// Spring takes the view name `"redirect:" + target` for `new RedirectView(target)`.
+    /// Spring takes the view name `"redirect:" + target` for `new RedirectView(target)`, and
+    /// `"forward:" + target` for an `InternalResourceView`.
     pub fn redirect_view(&mut self, parts: &[Operand], span: Span) {
         if let [Operand::Constant(Constant::Text(first)), rest @ ..] = parts
-            && let Some(start) = first.as_str().strip_prefix("redirect:")
+            && let Some((scheme, start)) = first.as_str().split_once(':')
+            && let Some((_, class)) = VIEW_PREFIXES.iter().find(|(known, _)| *known == scheme)
             && self.imports.any_from(SPRING)
         {
             let start = (!start.is_empty()).then(|| Operand::text(start));
             let target = Op::Concat(start.into_iter().chain(rest.iter().copied()).collect());
             let target = self.builder.emit(target, span);
-            let view =
-                self.library_class("org.springframework.web.servlet.view.RedirectView", span);
+            let view = self.library_class(class, span);
             self.builder.call(Callee::New(view), &[target], span);
         }
     }

@@ -94,6 +94,7 @@ impl<'t> Lowerer<'t> {
                 return this.missing_body(node);
             };
             class.inspect(|class| this.bound_property(class, node));
+            class.inspect(|class| this.bound_settings(class.node, node));
             if kind == FunctionKind::Constructor
                 && class.is_some_and(|class| class.node.find(Kind::Superclass).is_some())
                 && body.find(Kind::ConstructorCall).is_none()

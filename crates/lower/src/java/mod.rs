@@ -16,6 +16,7 @@ mod literals;
 mod names;
 mod patterns;
 mod resolve;
+mod services;
 mod statements;
 mod syntax;
 #[cfg(test)]
