@@ -19,12 +19,23 @@ const DIRECTORIES: &[&str] = &[
     "integrationTest",
 ];
 
+/// The kinds of test that get a directory such as `shop-integration-tests`.
+const KINDS: [&str; 7] = ["integration", "it", "unit", "functional", "e2e", "smoke", "acceptance"];
+
 /// `path` is only the part below the scanned argument: whoever names a test directory wants it
 /// judged like any other.
 pub(crate) fn is_test_code(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let mut directories = path.ancestors().skip(1).filter(|above| !is_java_package(above));
-    is_test_file(&name) || directories.any(|above| DIRECTORIES.iter().any(|d| above.ends_with(d)))
+    is_test_file(&name) || directories.any(is_test_directory)
+}
+
+fn is_test_directory(directory: &Path) -> bool {
+    let name = directory.file_name().unwrap_or_default().to_string_lossy();
+    DIRECTORIES.iter().any(|known| directory.ends_with(known))
+        || name.strip_suffix("tests").and_then(|it| it.strip_suffix(['-', '_'])).is_some_and(
+            |kind| KINDS.iter().any(|known| kind.rsplit(['-', '_']).next() == Some(known)),
+        )
 }
 
 /// Below a build's main sources, a directory called `spec` or `vendor` is only a package's name.
@@ -61,6 +72,7 @@ mod tests {
             "web/__tests__/cart.js",
             "cart.spec.ts",
             "cart_test.go",
+            "shop-integration-tests/Cart.java",
             "src/cart/tests.rs",
             "cart_unittest.cc",
             "api/src/test/java/CartTest.java",
@@ -75,6 +87,7 @@ mod tests {
             "",
             "latest/app.py",
             "contest.py",
+            "blood_tests/views.py",
             "testimonials/views.py",
             "lab/BloodTest.java",
             "src/main/java/com/acme/spec/Filter.java",

@@ -77,8 +77,17 @@ pub(super) enum Syntax {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct FileKind {
     pub syntax: Syntax,
-    /// Documentation, or a sample to be copied: its values are likely made up.
+    /// Documentation, a sample to be copied or a set-up for one machine: its values are likely made up.
     pub is_example: bool,
+}
+
+/// A folder such as `local-env`, whose services live only on a developer's machine.
+fn is_local_setup(folder: &str) -> bool {
+    let rest = folder.strip_prefix("local").map(|rest| rest.trim_start_matches(['-', '_']));
+    folder == ".devcontainer"
+        || rest.is_some_and(|rest| {
+            ["env", "dev", "stack", "setup"].iter().any(|it| rest.starts_with(it))
+        })
 }
 
 /// Rust keeps its tests in the file that they test, in modules that end at the margin.
@@ -132,7 +141,8 @@ impl FileKind {
         // Below a build's sources, `com/example` is only a package.
         let above_package = folders.split("src/main/").next().unwrap_or(folders);
         let in_examples = above_package.split('/').any(|folder| EXAMPLES.contains(&folder));
-        let is_example = is_prose || is_template || in_examples || is_named_example;
+        let is_local = name == "tox.ini" || above_package.split('/').any(is_local_setup);
+        let is_example = is_prose || is_template || in_examples || is_named_example || is_local;
         Self { syntax, is_example }
     }
 
