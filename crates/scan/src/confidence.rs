@@ -30,23 +30,72 @@ const STEPS_BEHIND: usize = 4;
 /// near, has nearly always been confused with the object's other contents.
 const STEPS_AFTER_STORE: usize = 8;
 
-/// The length of the shortest reported flow from each source, for each rule.
-type Nearest = FxHashMap<(RuleId, Site), usize>;
+/// A doubtful flow is mostly right in its nearest ends. Its mistakes spread through shared objects.
+const MAX_DOUBTFUL_ENDS: usize = 3;
+/// An end that lies within this many steps counts, however many others there are.
+const PLAIN_STEPS: usize = 5;
+
+/// How far each source's reported flows go.
+#[derive(Default)]
+struct Reach {
+    /// The length of the shortest, for each rule.
+    nearest: FxHashMap<(RuleId, Site), usize>,
+    /// The lengths and ends of the doubtful ones, nearest first.
+    doubtful: FxHashMap<Site, Vec<(usize, usize)>>,
+}
+
+impl Reach {
+    fn of(flaws: &[Flaw], unit: &Unit) -> Self {
+        let mut reach = Self::default();
+        let outside_tests = |(_, flaw): &(usize, &Flaw)| !unit.file(flaw.site.module).in_tests;
+        for (index, flaw) in flaws.iter().enumerate().filter(outside_tests) {
+            for flow in flaw.flows.iter().filter(|flow| flow.certainty != Certainty::Guessed) {
+                let known = reach.nearest.entry((flaw.rule, flow.steps[0].site));
+                let known = known.or_insert(usize::MAX);
+                *known = flow.steps.len().min(*known);
+                if is_doubtful(flow) {
+                    reach.doubtful.entry(entry(flow)).or_default().push((flow.steps.len(), index));
+                }
+            }
+        }
+        reach.doubtful.values_mut().for_each(|ends| ends.sort_unstable());
+        reach
+    }
+
+    /// Whether the flow's source has nearer ends that say more.
+    fn is_outranked(&self, index: usize, flaw: &Flaw, flow: &Flow) -> bool {
+        let nearest = self.nearest.get(&(flaw.rule, flow.steps[0].site));
+        let is_far = is_doubtful(flow) && flow.steps.len() > PLAIN_STEPS;
+        let ends = self.doubtful.get(&entry(flow)).filter(|_| is_far);
+        let last = ends.and_then(|ends| ends.get(MAX_DOUBTFUL_ENDS - 1));
+        nearest.is_some_and(|nearest| flow.steps.len() > NEAR_STEPS.max(nearest + STEPS_BEHIND))
+            || last.is_some_and(|&last| (flow.steps.len(), index) > last)
+    }
+}
+
+/// Library input is never sure, though nothing on its way may be in doubt.
+fn is_doubtful(flow: &Flow) -> bool {
+    flow.certainty == Certainty::Likely && flow.source != SourceKind::Library
+}
+
+/// Where input is first put to use, past any helpers that only fetch it.
+fn entry(flow: &Flow) -> Site {
+    let is_fetching =
+        |kind| matches!(kind, StepKind::Source | StepKind::Derived | StepKind::Returned);
+    let fetching = flow.steps.iter().take_while(|step| is_fetching(step.kind));
+    fetching.filter(|step| step.kind != StepKind::Derived).last().unwrap_or(&flow.steps[0]).site
+}
 
 pub(crate) fn grade_all<'a>(flaws: &'a [Flaw], unit: &Unit, config: &'a Config) -> Vec<Graded<'a>> {
-    let mut nearest = Nearest::default();
-    for flaw in flaws.iter().filter(|flaw| !unit.file(flaw.site.module).in_tests) {
-        for flow in flaw.flows.iter().filter(|flow| flow.certainty != Certainty::Guessed) {
-            let known = nearest.entry((flaw.rule, flow.steps[0].site)).or_insert(usize::MAX);
-            *known = flow.steps.len().min(*known);
-        }
-    }
-    flaws.iter().filter_map(|flaw| grade(flaw, &nearest, unit, config)).collect()
+    let reach = Reach::of(flaws, unit);
+    let grade =
+        |(index, flaw)| grade(flaw, |flow| reach.is_outranked(index, flaw, flow), unit, config);
+    flaws.iter().enumerate().filter_map(grade).collect()
 }
 
 fn grade<'a>(
     flaw: &'a Flaw,
-    nearest: &Nearest,
+    is_outranked: impl Fn(&Flow) -> bool,
     unit: &Unit,
     config: &'a Config,
 ) -> Option<Graded<'a>> {
@@ -57,10 +106,8 @@ fn grade<'a>(
         .flows
         .iter()
         .map(|flow| {
-            let is_far_behind = (nearest.get(&(flaw.rule, flow.steps[0].site)))
-                .is_some_and(|nearest| flow.steps.len() > NEAR_STEPS.max(nearest + STEPS_BEHIND));
             let cap = cap.min(match flow.certainty {
-                _ if is_far_behind || wanders(flow) => Confidence::Low,
+                _ if is_outranked(flow) || wanders(flow) => Confidence::Low,
                 Certainty::Sure => Confidence::High,
                 Certainty::Likely => Confidence::Medium,
                 Certainty::Guessed => Confidence::Low,

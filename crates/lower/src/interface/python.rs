@@ -20,6 +20,10 @@ const TOOLS: [&str; 8] = [
     "server.py",
 ];
 
+/// Users seldom import a name of more parts than this. What lies deeper is offered through the
+/// modules above it, or is the inside of a program.
+const MAX_DEPTH: usize = 3;
+
 pub fn interface(project: &Project<'_>) -> Interface {
     let mut packages = Packages::<bool>(Default::default());
     let scripts = project.paths.iter().filter(|path| file_name(path) == "setup.py");
@@ -87,11 +91,11 @@ fn is_library(name: &str, text: &str) -> Option<bool> {
 }
 
 fn is_importable(path: &str) -> bool {
-    let is_public = |name: &str| !name.starts_with(['_', '.']) || name == "__init__.py";
-    path.ends_with(".py")
+    let is_public = |name: &str| !name.starts_with('_') && !name.contains(['.', '-']);
+    let module = path.strip_suffix("/__init__.py").or(path.strip_suffix(".py"));
+    module.is_some_and(|it| it.split('/').all(is_public) && it.split('/').count() <= MAX_DEPTH)
         && !has_directory(path, &["testing", "migrations"])
         && !TOOLS.contains(&path)
-        && path.split('/').all(is_public)
 }
 
 /// The names in `__all__`, if it is written out once.
