@@ -113,6 +113,15 @@ pub const QUOTED: u64 = 1 << 55;
 /// A declared class: the value may be of any subclass.
 pub const DECLARED: u64 = 1 << 52;
 
+/// In `safe`, the bit that no rule has: the text is harmless whatever it is used for.
+pub const INERT: u64 = 1 << 63;
+/// The flags that can make text safe.
+const CHECKS: u64 = PREFIX_TESTED - 1;
+/// Text with these marks is one plain word to a shell or a query, so quotes would change nothing.
+const PLAIN_WORD: u64 = 0b1_1111_1011_1111 | 0b11 << 21;
+/// Text with these marks is a path on the same site.
+const LOCAL_PATH: u64 = LEADING_SLASH | NO_LEADING_DOUBLE_SLASH | NO_LEADING_SLASH_BACKSLASH;
+
 /// The marks that describe the characters of the text, and so carry over to an equal text.
 pub const CONTENT: u64 = ((1 << 27) - 1) & !IN_ELEMENT_TEXT;
 
@@ -187,12 +196,33 @@ impl Marks {
     pub fn merge(self, other: Self) -> Self {
         let flags = (self.flags & other.flags) | ((self.flags | other.flags) & ON_SOME_PATH);
         let length = self.flags.min(other.flags) & LENGTH;
-        Self { safe: self.safe & other.safe, flags: flags & !LENGTH | length }
+        let excused = self.as_good_as(other) | other.as_good_as(self);
+        Self { safe: self.safe & other.safe, flags: flags & !LENGTH | length | excused }
+    }
+
+    /// The checks of `other` that this text has no need of, since it is safe in a way of its own.
+    fn as_good_as(self, other: Self) -> u64 {
+        if self.safe & !other.safe & INERT != 0 {
+            other.flags & CHECKS
+        } else if self.has(PLAIN_WORD) && !other.has(PLAIN_WORD) {
+            other.flags & (IN_SINGLE_QUOTES | IN_DOUBLE_QUOTES)
+        } else {
+            0
+        }
+    }
+
+    /// The marks once the text may no longer be at the start. A local path stays on its site.
+    pub fn unrooted(self) -> Self {
+        let host = if self.has(LOCAL_PATH) { FIXED_HOST } else { 0 };
+        Self { flags: self.flags & !LEADING_SLASH | host, ..self }
     }
 
     /// What holds after `later` is done to text with these marks.
     pub fn then(self, mut later: Self) -> Self {
-        let mut kept = if later.has(DECODED) { Self::of(self.flags & ON_SOME_PATH) } else { self };
+        let mut kept = if later.has(DECODED) { self.decoded() } else { self };
+        if kept.has(LEADING_SLASH) {
+            kept = kept.after_slash(later);
+        }
         if later.has(CUT) {
             kept.flags &= !POSITION;
         }
@@ -213,9 +243,31 @@ impl Marks {
         Self { safe: kept.safe | later.safe, flags }
     }
 
+    /// Decoding undoes checks, but changes neither a first slash nor what the program put before.
+    fn decoded(self) -> Self {
+        let is_placed = self.has(BUILT | PREFIXED) && !self.has(PREFIX_TESTED);
+        let place = if is_placed { PREFIXED | FIXED_HOST } else { 0 };
+        let start = if self.has(PREFIX_TESTED) { 0 } else { LEADING_SLASH };
+        Self::of(self.flags & (ON_SOME_PATH | place | start))
+    }
+
+    /// What `later` makes of text that starts with a slash.
+    fn after_slash(self, later: Self) -> Self {
+        let is_moved = later.has(BUILT) && later.flags & (PREFIXED | NO_LEADING_DASH) != 0;
+        if is_moved || later.has(ALTERED) {
+            return self.unrooted();
+        }
+        let is_below_base = self.has(PREFIX_TESTED) || self.has(BUILT | PREFIXED | FIXED_HOST);
+        if is_below_base || !later.has(NORMALISED) || later.flags & (BUILT | CUT) != 0 {
+            return self;
+        }
+        // Nothing lies above the root, but the path is absolute until it is put below a base.
+        Self { flags: self.flags & !(PREFIXED | NO_LEADING_SLASH) | NO_DOT_DOT, ..self }
+    }
+
     /// The marks that can make text safe.
     pub fn checks(self) -> Self {
-        Self { safe: self.safe, flags: self.flags & ((PREFIX_TESTED - 1) | LENGTH) }
+        Self { safe: self.safe, flags: self.flags & (CHECKS | LENGTH) }
     }
 
     pub fn is_no_safer_than(self, other: Self) -> bool {
@@ -231,7 +283,7 @@ impl Marks {
     }
 
     pub fn strength(self) -> u32 {
-        self.safe.count_ones() + (self.flags & ((PREFIX_TESTED - 1) | DOUBT)).count_ones()
+        self.safe.count_ones() + (self.flags & (CHECKS | DOUBT)).count_ones()
     }
 }
 

@@ -10,7 +10,7 @@ use super::location::{Key, Location, Root};
 use super::marks::Marks;
 use super::state::{Proofs, Test};
 use super::trace::Trace;
-use super::value::{Atom, Kind, Value};
+use super::value::{Atom, Kind, Origin, Value};
 use crate::Site;
 use crate::model::{Node, Reading, RuleId, SourceKind};
 use crate::text::backtracking::Search;
@@ -36,6 +36,8 @@ pub struct Summary {
     /// What holds of the arguments once the function has returned.
     pub proofs: Proofs,
     pub needs: Needs,
+    /// The sources that are there only if one of these parameters is a library's object.
+    pub supposed: Vec<(Origin, u64)>,
 }
 
 /// Sets of parameters, as bits, by what the function needs to know of them.

@@ -49,6 +49,9 @@ impl<'a> Run<'a> {
                 }
                 Kind::Library(node) => {
                     if is_parameter {
+                        if node != Node::UNKNOWN && self.models.names.has_members(node) {
+                            self.supposed.parameters &= !self.parameters_in(value, false);
+                        }
                         value = self.declared_parameter(value, node);
                     }
                     if !self.learns_from(value, node) {

@@ -13,7 +13,7 @@ use crate::domain::state::{Proofs, Test};
 use crate::domain::summary::{Arguments, Place, Summary};
 use crate::domain::value::{Atom, Atoms, Kind, Value};
 use crate::link::Func;
-use crate::model::{Node, SourceKind};
+use crate::model::SourceKind;
 use crate::{Step, StepKind};
 
 /// One call's translation from the summary's terms to the caller's.
@@ -372,7 +372,12 @@ impl Run<'_> {
                     let taint = self.flatten_value(value);
                     self.memory.mark(taint, atom.marks).or(Value::OPAQUE)
                 }
-
+                Kind::Source(origin)
+                    if let Some(value) = self.in_place_of(origin, summary, &binding.parameters) =>
+                {
+                    imported.add_all(self.memory.get(value));
+                    continue;
+                }
                 _ => {
                     let trace = if atom.is_taint() {
                         self.memory.traces.extend(Default::default(), inner, last)
@@ -418,9 +423,8 @@ impl Run<'_> {
 
     fn import_proofs(&mut self, binding: &mut Binding<'_>, proofs: &Proofs) -> Proofs {
         let mut imported = Proofs::default();
-        let is_named = |atom: &Atom| atom.library().is_some_and(|node| node != Node::UNKNOWN);
         let has_name =
-            !proofs.0.is_empty() && binding.parameters.iter().any(|&it| self.any(it, is_named));
+            !proofs.0.is_empty() && binding.parameters.iter().any(|&it| self.has_library_name(it));
         for (input, marks) in proofs.0.iter().filter_map(|proof| Some((proof.input?, proof.marks)))
         {
             if marks.has(marks::TRUE) {

@@ -323,7 +323,11 @@ impl Run<'_> {
             || matches!(self.constant(start), Some((Constant::Null | Constant::Integer(0), _)));
         let longest = self.integer(end).filter(|&end| end > 0 && self.models.backtracks);
         let part = self.memory.mark(part, longest.map_or(Marks::NONE, Marks::at_most));
-        if keeps_start { part } else { self.memory.mark(part, Marks::of(marks::CUT)) }
+        if !keeps_start {
+            return self.memory.mark(part, Marks::of(marks::CUT));
+        }
+        self.note_start(value, part);
+        part
     }
 
     fn bounds(&self, start: Value, end: Value, length: usize) -> Option<std::ops::Range<usize>> {

@@ -10,7 +10,8 @@ use crate::domain::location::Key;
 use crate::domain::summary::Arguments;
 use crate::domain::value::{Atom, Kind, Value};
 use crate::model::{
-    Condition, Entry, Node, Place, Predicate, Selector, Slot, SourceKind, ValueKind,
+    Condition, Entry, LazyPattern, Node, Place, Predicate, Rule, Selector, Slot, SourceKind,
+    ValueKind,
 };
 use crate::text::shape::Shape;
 
@@ -148,17 +149,24 @@ impl<'a> Run<'a> {
             Condition::File(pattern) => pattern.finds(self.link.path(self.func)),
             Condition::Under(pattern) => self.is_under(pattern),
             Condition::InResponse => self.is_in_response(),
-            Condition::Within(pattern) => {
-                let mut functions =
-                    self.link.enclosing(self.func).map(|func| self.link.function(func).name);
-                functions
-                    .find(|name| !name.is_empty())
-                    .into_iter()
-                    .chain(self.assigned_name())
-                    .chain(self.declaring_class())
-                    .any(|name| pattern.finds(&name))
-            }
+            Condition::Within(pattern) => self.is_within(pattern),
         }
+    }
+
+    fn is_within(&self, pattern: &LazyPattern) -> bool {
+        let mut functions = self.link.enclosing(self.func).map(|it| self.link.function(it).name);
+        let function = functions.find(|name| !name.is_empty());
+        let mut names =
+            function.into_iter().chain(self.assigned_name()).chain(self.declaring_class());
+        names.any(|name| pattern.finds(&name))
+    }
+
+    /// Whether the code around a flagged call shows that it guards nothing.
+    pub fn is_excused(&self, rule: &Rule) -> bool {
+        let Some(excuse) = &rule.excused_by else { return false };
+        let file = self.link.path(self.func).rsplit('/').next().unwrap_or_default();
+        let is_near = |pattern| self.is_within(pattern) || self.is_beside(pattern);
+        (is_near(excuse) || excuse.finds(file)) && !rule.confirmed_by.as_ref().is_some_and(is_near)
     }
 
     /// The variable or field that the current statement assigns.

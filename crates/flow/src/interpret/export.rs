@@ -77,6 +77,7 @@ impl Run<'_> {
         }
         export.summary.result = export.summary.result.filter(|_| !always_throws);
         export.summary.needs = self.needs;
+        export.summary.supposed = std::mem::take(&mut self.supposed.sources);
         export.precision = PRECISIONS[0];
         for effect in self.bounded_effects() {
             let atom = self.export_taint(&mut export, effect.atom);

@@ -21,11 +21,12 @@ const MAX_RECEIVER_PATH: u32 = 2;
 /// A list's further items are not told apart.
 pub const MAX_ITEMS: u32 = 48;
 
-/// Whether a column's name says that it holds a key, a count, a time or a flag.
+/// Whether a column's name says that it holds a key, a count, a time, a flag or a state.
 fn names_number(column: Key) -> bool {
     static NAMES: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern = r"(?x-u) (?i: (\b|_) (id|count|total|price|cost|date|time|timestamp|at) $
-            | \b (id|nb|num|is|has) _ ) | [a-z] (Id|ID|Count|At) $";
+        let pattern = r"(?x-u) (?i: (\b|_) (id|[gu]uid|count|total|price|cost|date|time|timestamp|at|port|size
+            |length|status|percent|index|enabled) $ | \b (id|nb|num|is|has) _ )
+            | [a-z] (Id|ID|UUID|Count|At|Date|Time|Port|Size|Length|Status|Index|Enabled) $";
         Regex::new(pattern).expect("a valid pattern")
     });
     matches!(column, Key::Name(name) if NAMES.is_match(&name))
@@ -91,6 +92,7 @@ impl Run<'_> {
             None => {
                 let entry = self.field(object, self.key_of(key));
                 let entry = self.picked(entry, object, key);
+                let entry = self.part_of_split(entry, object, key);
                 self.table_entry(object, key, entry)
             }
         }
@@ -358,6 +360,17 @@ impl Run<'_> {
         if self.models.has_buffers && matches!(key, Key::Name(_)) && atom.input().is_none() {
             atom.marks = atom.marks.then(Marks::of(atom.marks.flags & marks::DOUBT));
         }
+        // A callee that reads one field of what a limit has merged most likely wants another.
+        let is_blurred =
+            atom.marks.doubt() >= Doubt::Marked as u32 && atom.marks.has(marks::ALTERED);
+        if is_blurred
+            && self.call_depth > 0
+            && matches!(key, Key::Name(_))
+            && atom.input().is_none()
+        {
+            atom = atom.doubted(Doubt::Slight);
+        }
+        atom.marks = atom.marks.unrooted();
         match key {
             Key::Any | Key::Element | Key::Keys => {
                 Atom { identity: digest((atom.identity, key, self.salt)), ..atom }

@@ -1,6 +1,6 @@
 //! What conditions prove about tainted text.
 
-use sluice_ir::{Constant, InstructionId, Op, Operand};
+use sluice_ir::Constant;
 
 use super::Run;
 use super::booleans::is_boolean;
@@ -8,12 +8,8 @@ use crate::domain::location::{Key, Root};
 use crate::domain::marks::{self, Marks};
 use crate::domain::state::{Proof, Proofs, Test};
 use crate::domain::value::{Atom, Kind, Value};
-use crate::text::beginning;
 use crate::text::pattern::{Extent, Pattern};
 use crate::text::shape::Shape;
-
-/// How far before a comparison the character that it tests is looked for.
-const CHARACTER_DISTANCE: usize = 4;
 
 /// A result that proves something only once it is compared with a constant.
 #[derive(Clone, Copy)]
@@ -26,7 +22,13 @@ pub enum Query {
     /// The parts that a text was split into.
     Parts {
         text: Value,
+        separator: Value,
         parts: Value,
+    },
+    /// A text's beginning, cut off from the rest.
+    Start {
+        text: Value,
+        start: Value,
     },
     /// One of a text's first characters.
     Character {
@@ -105,32 +107,6 @@ impl Run<'_> {
         proofs
     }
 
-    /// A path none of whose components is `..` does not climb.
-    fn proofs_about_whole(&self, part: &Atom) -> Proofs {
-        let mut splits: Vec<(InstructionId, Value)> = (self.queries.iter())
-            .filter_map(|(&at, query)| match *query {
-                Query::Parts { text, parts } if at < self.at => {
-                    let is_part = |atom: &Atom| atom.identity == part.identity;
-                    (self.any(parts, is_part) && !self.any(text, is_part)).then_some((at, text))
-                }
-                _ => None,
-            })
-            .collect();
-        splits.sort_by_key(|&(at, _)| at);
-        let wholes = splits.iter().flat_map(|&(_, text)| self.memory.get(text));
-        let mut proofs = Proofs::default();
-        for whole in wholes.filter(|atom| atom.is_taint()) {
-            let input =
-                whole.input().filter(|&it| self.memory.locations[it].identity == whole.identity);
-            proofs.add(Proof {
-                identity: whole.identity,
-                input,
-                marks: Marks::of(marks::NO_DOT_DOT),
-            });
-        }
-        proofs
-    }
-
     pub fn check(&mut self, value: Value, if_true: Marks, if_false: Marks) -> Value {
         self.test_value(Test::proving(
             self.proofs_about(value, if_true),
@@ -138,7 +114,7 @@ impl Run<'_> {
         ))
     }
 
-    fn constant_texts(&self, one: Value, other: Value) -> Option<(&'static str, &'static str)> {
+    pub fn constant_texts(&self, one: Value, other: Value) -> Option<(&'static str, &'static str)> {
         match (self.constant(one)?.0, self.constant(other)?.0) {
             (Constant::Text(one), Constant::Text(other)) => Some((one.as_str(), other.as_str())),
             _ => None,
@@ -197,35 +173,14 @@ impl Run<'_> {
                     self.proofs_if_equal(value, other),
                     self.proofs_if_unequal(value, other),
                 );
-                test.outcomes()
-                    .zip([side.if_true, side.if_false].iter().flatten())
-                    .for_each(|(all, proofs)| all.add_all(proofs));
+                for side in [side, self.equals_start(value, other)] {
+                    test.outcomes()
+                        .zip([side.if_true, side.if_false].iter().flatten())
+                        .for_each(|(all, proofs)| all.add_all(proofs));
+                }
             }
         }
         self.test_value(test)
-    }
-
-    /// `text[0] == '-'` and its like, which are tests of how the text begins.
-    fn equals_character(&mut self, character: Value, other: Value) -> Option<Value> {
-        let expected = self.likely_text(other).filter(|text| matches!(*text, "/" | "\\" | "-"))?;
-        let mut earlier = (0..self.at.index()).rev().take(CHARACTER_DISTANCE);
-        let at = earlier.find(|&at| self.registers[at] == character && !character.is_empty())?;
-        let (text, index) =
-            match (&self.function.instructions[at].op, self.queries.get(&InstructionId::new(at))) {
-                (&Op::Field { object, key: Operand::Constant(Constant::Integer(index)) }, _) => {
-                    (self.operand(object), index)
-                }
-                (_, Some(&Query::Character { text, index })) => (text, index),
-                _ => return None,
-            };
-        let (if_true, if_false) = match index {
-            _ if self.is_collection(text) => return None,
-            0 => (beginning::starting_with(expected), beginning::not_starting_with(expected)),
-            1 => (0, beginning::not_starting_with(&format!("/{expected}"))),
-            _ => return None,
-        };
-        let text = if self.models.has_buffers { self.dereference(text) } else { text };
-        Some(self.check(text, Marks::of(if_true), Marks::of(if_false)))
     }
 
     fn proofs_if_equal(&mut self, value: Value, other: Value) -> Proofs {
@@ -350,6 +305,9 @@ impl Run<'_> {
         {
             return self.check(container, Marks::of(marks::PREFIX_TESTED), Marks::NONE);
         }
+        if matches!(self.likely_constant(item), Some(Constant::Pattern { .. })) {
+            return self.matches(item, container, Extent::Anywhere);
+        }
         if let Some(test) = self.contains_each(container, item) {
             return test;
         }
@@ -359,7 +317,10 @@ impl Run<'_> {
             return self.check(parts, Marks::NONE, Marks::of(marks::NO_DOT_DOT));
         }
         if let Some(sought) = self.likely_text(item).filter(|_| !self.is_collection(container)) {
-            let lacking = Marks::of(marks::lacking_text(sought)).then(self.lacking_part(sought));
+            // Without these, a path can climb only at its start, as a normalised one does.
+            let shape = if matches!(sought, "/../" | "/..") { marks::NORMALISED } else { 0 };
+            let lacking =
+                Marks::of(marks::lacking_text(sought) | shape).then(self.lacking_part(sought));
             return self.check(container, Marks::NONE, lacking);
         }
         if !self.any(item, Atom::is_taint) {
@@ -374,8 +335,15 @@ impl Run<'_> {
         let allowed =
             if is_host || !self.has_source(container) { self.models.harmless } else { Marks::NONE };
         let allowed = allowed.then(Marks::of(self.lacking_in(container)));
-        let unlisted = self.unlisted_in(container);
+        let is_part = self.is_only(item, marks::CUT) && self.lists(container, "..");
+        let climbing = if is_part { marks::NO_DOT_DOT } else { 0 };
+        let unlisted = self.unlisted_in(container).then(Marks::of(climbing));
         self.check(item, allowed, unlisted.then(Marks::of(if is_character { listed } else { 0 })))
+    }
+
+    fn lists(&self, list: Value, text: &str) -> bool {
+        self.known_items(list)
+            .is_some_and(|all| all.iter().any(|&it| self.likely_text(it) == Some(text)))
     }
 
     /// An entry of a table without input is there only for the table's own keys.
@@ -385,54 +353,25 @@ impl Run<'_> {
         if !self.any(key, Atom::is_taint) || !is_table || !self.flatten(table).is_empty() {
             return entry;
         }
-        let test = Test::proving(self.proofs_about(key, self.models.harmless), Proofs::default());
+        let unlisted = self.missing_from(table, key);
+        let test = Test::proving(
+            self.proofs_about(key, self.models.harmless),
+            self.proofs_about(key, unlisted),
+        );
         self.test_with_value(test, entry.or(Value::OPAQUE))
     }
 
-    pub fn starts_with(&mut self, text: Value, prefix: Value) -> Value {
-        if let Some((whole, start)) = self.constant_texts(text, prefix) {
-            return self.folded(Constant::Boolean(whole.starts_with(start)), &[text, prefix]);
+    /// The marks of a character that is not a key of the table, as in a table of escapes.
+    pub fn missing_from(&mut self, table: Value, key: Value) -> Marks {
+        let mut lacking = 0;
+        if self.is_only(key, marks::ELEMENT) || self.function.name.is_empty() {
+            for character in ["<", ">", "\"", "'"] {
+                let entry = self.field(table, Key::Name(character.into()));
+                let is_escape = self.likely_text(entry).is_some_and(|it| !it.contains(character));
+                lacking |= if is_escape { marks::lacking_text(character) } else { 0 };
+            }
         }
-        if !self.any(text, Atom::is_taint) || self.has_source(prefix) {
-            return Value::OPAQUE;
-        }
-        let starts_with_dot = self.shape_after(Shape::default(), prefix).starts_with_dot;
-        let (if_true, if_false) = match self.likely_text(prefix) {
-            Some(start @ ("/" | "//" | "/\\" | "-")) => {
-                (beginning::starting_with(start), beginning::not_starting_with(start))
-            }
-            // A normalised path climbs only by starting this way. Unless it was made relative to
-            // its base, it may still be absolute.
-            start if start.map_or(starts_with_dot, |start| start.starts_with("..")) => {
-                let is_any_path = self.all(text, |atom| {
-                    !atom.is_taint()
-                        || atom.marks.has(marks::NORMALISED) && !atom.marks.has(marks::CUT)
-                });
-                (0, if is_any_path { marks::NO_DOT_DOT } else { marks::PREFIX_TESTED })
-            }
-            _ => {
-                let options =
-                    self.known_items(prefix).unwrap_or_else(|| [prefix].into_iter().collect());
-                let fixes_host = options
-                    .iter()
-                    .all(|&option| self.shape_after(Shape::default(), option).has_fixed_host());
-                let starts = options.iter().map(|&option| self.likely_text(option));
-                let accepted = starts
-                    .clone()
-                    .map(|start| start.map_or(marks::NO_LEADING_DASH, beginning::starting_with));
-                (
-                    marks::PREFIX_TESTED
-                        | marks::PREFIXED
-                        | accepted.reduce(|all, one| all & one).unwrap_or(0)
-                        | if fixes_host { marks::FIXED_HOST } else { 0 },
-                    starts
-                        .flatten()
-                        .map(beginning::not_starting_with)
-                        .fold(0, |all, one| all | one),
-                )
-            }
-        };
-        self.check(text, Marks::of(if_true), Marks::of(if_false).then(self.lacking_start(prefix)))
+        Marks::of(lacking)
     }
 
     pub fn ends_with(&mut self, text: Value, suffix: Value) -> Value {
@@ -487,7 +426,13 @@ impl Run<'_> {
             }
             _ => Pattern::default(),
         };
-        let (mut passed, failed) = pattern.outcomes(extent);
+        let (mut passed, mut failed) = pattern.outcomes(extent);
+        if pattern.is_one_character && self.is_only(text, marks::ELEMENT) {
+            passed |= pattern.matched;
+        }
+        if pattern.finds_first_climb && extent != Extent::Whole {
+            failed |= self.unclimbing(text);
+        }
         if pattern.fixes_domain(extent) && self.is_only(text, marks::HOST) {
             passed |= marks::FIXED_HOST;
         }

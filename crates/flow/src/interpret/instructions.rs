@@ -7,7 +7,7 @@ use super::Run;
 use super::guards::Query;
 use crate::domain::digest;
 use crate::domain::location::{Key, Root};
-use crate::domain::marks;
+use crate::domain::marks::{self, Marks};
 use crate::domain::value::{Kind, Value};
 
 /// Where a function's several results are made, whichever exit returns them.
@@ -30,6 +30,7 @@ impl Run<'_> {
             Op::Function(function) => self.define(self.link.sibling(self.func, function)),
             Op::Field { object, key } => {
                 // Two reads through the same variable give the same value.
+                let is_computed = matches!(self.defining_op(key), Some(Op::Read(_)));
                 if let Some(Op::Read(variable)) = self.defining_op(key) {
                     self.salt = digest((self.func, variable, true));
                 }
@@ -38,7 +39,11 @@ impl Run<'_> {
                     let object = self.holder_of(object, name);
                     return self.field(object, Key::Name(name));
                 }
-                self.unary(key, |this, key| this.subscript(object, key))
+                let key = self.operand(key);
+                let entry = self.subscript(object, key);
+                // A counter is a constant in the first pass of its loop.
+                let is_item = is_computed && self.integer(key).is_some() && !self.is_list(object);
+                self.memory.mark(entry, Marks::of(if is_item { marks::ELEMENT } else { 0 }))
             }
             Op::SetField { object, key, value } => {
                 let names = [self.name_of(object), self.name_of(key)];

@@ -153,6 +153,7 @@ impl<'a> Run<'a> {
         result = self.with_marks(result, marks);
         for entry in entries {
             let source = self.entry_source(entry, self.salt);
+            let source = self.memory.mark(source, marks.checks());
             let name = match entry.returns {
                 Some(Returns::Receiver) => {
                     self.memory.filter(arguments.receiver, |atom| !atom.marks.has(marks::STATIC))
@@ -336,6 +337,11 @@ impl<'a> Run<'a> {
             }) {
                 let own = self.attribute_value(entry, object, node);
                 value = self.memory.join(value, own);
+                // Any field of a request is input, and nothing more: calling it later gives none.
+                let names = &self.models.names;
+                if entry.source.is_some() && names.is_prefix(node) && !names.has_members(node) {
+                    value = self.memory.filter(value, |it| it.kind != atom.kind);
+                }
             }
         }
         value
@@ -347,7 +353,8 @@ impl<'a> Run<'a> {
             return Value::EMPTY;
         }
         if let Some(text) = &entry.text {
-            return self.text(text);
+            let text = self.text(text);
+            return self.memory.unsure(text);
         }
         if entry.attribute {
             return self.apply_entries(&[entry], &arguments);
@@ -363,6 +370,9 @@ impl<'a> Run<'a> {
             self.models.names.is_prefix(node).then(|| self.name_of(Operand::Result(self.at)));
         let identity = name.map_or_else(|| digest(node), |name| digest((node, name.as_str())));
         let source = self.entry_source(entry, identity);
+        let others = self.models.entries(node).filter(|it| it.source.is_none() && !it.assigned);
+        let others = others.filter(|it| it.is_unconditional()).map(|it| it.marks.checks());
+        let source = self.memory.mark(source, others.fold(Marks::NONE, Marks::then));
         self.memory.join(same, source)
     }
 

@@ -29,12 +29,15 @@ mod overloads;
 mod paths;
 mod patterns;
 mod pointers;
+mod prefixes;
 mod publish;
 mod reserved;
 mod sinks;
 mod specialise;
+mod splits;
 mod stores;
 mod strings;
+mod supposed;
 mod taint;
 mod templates;
 mod universals;
@@ -195,6 +198,7 @@ struct Run<'a> {
     has_fixed_route: bool,
     universals: universals::Universals,
     needs: Needs,
+    supposed: supposed::Supposed,
     specialisation: specialise::Specialisation,
     wrote_inputs: bool,
     /// The inputs that this function writes itself, not through a callee.
@@ -282,6 +286,7 @@ impl<'a> Run<'a> {
             has_fixed_route: false,
             universals: universals::Universals::default(),
             needs: Needs::default(),
+            supposed: Default::default(),
             specialisation,
             wrote_inputs: false,
             own_writes: FxHashSet::default(),

@@ -83,7 +83,12 @@ impl Run<'_> {
                 };
                 // A library's collection may well hold the project's objects.
                 let value = self.memory.filter(value, |atom| atom.library() != Some(Node::UNKNOWN));
-                self.memory.join(value.or(Value::OPAQUE), third)
+                // A key that is its own default is given back only when the table lacks it.
+                let is_own_default = third == second && self.any(third, Atom::is_taint);
+                let lacking =
+                    if is_own_default { self.missing_from(first, second) } else { Marks::NONE };
+                let default = self.memory.mark(third, lacking);
+                self.memory.join(value.or(Value::OPAQUE), default)
             }
             Operation::GetProperty | Operation::SetProperty => {
                 self.access_property(operation, first, arguments)
@@ -181,7 +186,7 @@ impl Run<'_> {
                 let character = self.memory.mark(character, Marks::of(marks::ELEMENT));
                 self.picked(character, first, second)
             }),
-            Operation::Split => self.split(first),
+            Operation::Split => self.split(first, second),
             Operation::Words => self.split_command(first),
             Operation::JoinPaths => self.join_paths(&given),
             Operation::TrimPath => self.trim_path(&given),

@@ -3,7 +3,6 @@
 use sluice_ir::Constant;
 
 use super::Run;
-use super::guards::Query;
 use crate::StepKind;
 use crate::domain::marks::{self, Marks};
 use crate::domain::value::{Atom, Atoms, Kind, Value};
@@ -19,6 +18,7 @@ impl Run<'_> {
         for (index, &part) in parts.iter().enumerate() {
             for mut atom in self.flatten(part) {
                 if index > 0 {
+                    atom.marks = atom.marks.unrooted();
                     atom.marks.flags =
                         atom.marks.flags & !marks::NORMALISED | marks::NO_LEADING_DASH;
                 }
@@ -56,15 +56,6 @@ impl Run<'_> {
             };
             !atom.is_taint() || (!atom.marks.has(marks::NORMALISED) && self.any(resolved, is_twin))
         })
-    }
-
-    /// The parts of a text, which remember it so that a check of each can count for the whole.
-    pub fn split(&mut self, text: Value) -> Value {
-        let parts = self.derive(&[text]);
-        let parts = self.memory.mark(parts, Marks::of(marks::STRING | marks::CUT));
-        self.queries.insert(self.at, Query::Parts { text, parts });
-        let list = self.new_object();
-        self.memory.join(parts, list)
     }
 
     /// Whether the value is a directory's path as text, with no separator at its end.

@@ -70,8 +70,9 @@ pub struct Onward<'s> {
 
 impl Run<'_> {
     pub fn sink_here(&mut self, rule: RuleId, reading: Reading, value: Value) {
+        let anchor = self.models.rule(rule).report_at_sink.then(|| self.site());
         self.sink(
-            Sink { rule, reading, site: self.site(), anchor: None, room: None, search: None },
+            Sink { rule, reading, site: self.site(), anchor, room: None, search: None },
             value,
             Onward::default(),
         );
@@ -259,6 +260,9 @@ impl Run<'_> {
 
     /// The call itself breaks the rule.
     pub fn flag(&mut self, rule: RuleId) {
+        if self.is_excused(self.models.rule(rule)) {
+            return;
+        }
         let mut site = self.site();
         if let Operand::Result(receiver) = self.receiver_operand()
             && let chain = self.function.instructions[receiver.index()].span

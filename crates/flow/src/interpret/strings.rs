@@ -50,12 +50,10 @@ impl Run<'_> {
             matches!(self.constant(part), Some((Constant::Text(text), _)) if text.contains(['.', '/']))
         });
         for (index, &part) in parts.iter().enumerate().filter(|(_, part)| !part.is_empty()) {
-            let mut flags = marks::STRING | shape.marks() | if is_built { marks::BUILT } else { 0 };
+            let mut flags = marks::STRING | if is_built { marks::BUILT } else { 0 };
             flags |= if Some(index) < last_separator { marks::SUFFIXED } else { 0 };
             // Input in a part with tags of its own stands wherever that part put it.
-            if self.any(part, |atom| matches!(atom.kind, Kind::Text(own) if own.is_markup)) {
-                flags &= !marks::IN_ELEMENT_TEXT;
-            }
+            let has_tags = self.any(part, |it| matches!(it.kind, Kind::Text(own) if own.is_markup));
             for mut atom in self.flatten(part) {
                 if is_built {
                     atom.trace = self.step(atom.trace, StepKind::Built);
@@ -64,13 +62,15 @@ impl Run<'_> {
                         atom.trace = self.memory.traces.without_repeat(atom.trace);
                     }
                 }
-                // Escaping only the other kind of quote does not keep input in an attribute.
-                if shape.is_in_single_quoted_attribute()
-                    && !atom.marks.has(marks::lacking_character('\''))
-                {
-                    atom.marks.flags &= !marks::lacking_character('"');
+                let mut marks = shape.place(atom.marks, flags);
+                if has_tags {
+                    marks.flags &= atom.marks.flags | !marks::IN_ELEMENT_TEXT;
                 }
-                result.add(Atom { marks: atom.marks.then(Marks::of(flags)), ..atom });
+                // A check that no longer holds must not be applied again.
+                if atom.marks.flags & !marks.flags & marks::NO_LEADING_DOUBLE_SLASH != 0 {
+                    atom = atom.renamed(self.salt);
+                }
+                result.add(Atom { marks, ..atom });
             }
             shape = self.shape_after(shape, part);
         }
@@ -113,7 +113,15 @@ impl Run<'_> {
             _ => None,
         });
         let Some(known) = known.reduce(Shape::merge) else {
-            return before.then_hole();
+            // The address of the page or request is past its host, whatever else it holds.
+            let mut sources = atoms.iter().filter(|atom| atom.is_taint()).peekable();
+            let is_address = |atom: &Atom| {
+                matches!(atom.kind, Kind::Source(_))
+                    && atom.marks.has(marks::FIXED_HOST)
+                    && !atom.marks.has(marks::ALTERED)
+            };
+            let is_address = sources.peek().is_some() && sources.all(is_address);
+            return if is_address { before.then_address() } else { before.then_hole() };
         };
         // Taint beside a constant is another thing that the part may be; beside a built string, it is inside.
         let is_other = |atom: &Atom| {
@@ -153,10 +161,22 @@ impl Run<'_> {
     }
 
     pub fn join(&mut self, separator: Value, items: &[Value]) -> Value {
+        if let [list] = *items
+            && let Some(replaced) = self.rejoined(list, separator)
+        {
+            return replaced;
+        }
         let items = match *items {
             [list] => self.known_items(list).unwrap_or_else(|| {
-                let mut items =
-                    Items::from_slice(&[self.element(list).or(Value::OPAQUE), Value::OPAQUE]);
+                // Any item may be empty, and leave the separator in front.
+                let item = self.element(list).or(Value::OPAQUE);
+                let item = self.memory.rewrite(item, |atom| {
+                    let flags = atom.marks.flags & !marks::NO_LEADING_SLASH;
+                    atom.marks
+                        .has(marks::CUT)
+                        .then_some(Atom { marks: Marks { flags, ..atom.marks }, ..*atom })
+                });
+                let mut items = Items::from_slice(&[item, Value::OPAQUE]);
                 // Whatever was added to a list follows the text that the list began with.
                 if self.is_list(list) {
                     let first = self.field(list, Key::Index(0));
@@ -286,6 +306,17 @@ impl Run<'_> {
         let adds_backslash = new.is_some_and(|new| {
             new.starts_with('\\') && !new.trim_start_matches('\\').starts_with(char::is_alphabetic)
         });
+        // Taking out a filler leaves the rest as it was, so a check of what is left covers the whole.
+        if new == Some("") && pattern.is_none() && self.likely_text(target) == Some("_") {
+            let kept = self.flatten_value(text);
+            let kept = self.memory.mark(kept, Marks::of(marks::STRING));
+            let shape = self.text_atom(text);
+            return self.memory.join(kept, shape);
+        }
+        // The first slash stays if another is put in its place.
+        let keeps_root = new.is_some_and(|new| new.starts_with('/'))
+            && self.all(text, |atom| !atom.is_taint() || atom.marks.has(marks::LEADING_SLASH));
+        removed |= if keeps_root { marks::LEADING_SLASH } else { 0 };
         let kept = self.derive(&[text]);
         // A chain of replacements is one step, or an escaper would use up every limit on steps.
         let mut atoms = self.memory.atoms(kept);

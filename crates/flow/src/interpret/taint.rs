@@ -32,8 +32,9 @@ impl Run<'_> {
         }
         let trace = self.step(TraceId::NONE, StepKind::Source);
         let offset = self.span.start.wrapping_sub(self.function.span.start);
-        let kind = Kind::Source(Origin { kind, function: self.func, offset });
-        self.memory.one(Atom { kind, marks: Marks::NONE, identity, trace })
+        let origin = Origin { kind, function: self.func, offset };
+        self.note_supposed(origin);
+        self.memory.one(Atom { kind: Kind::Source(origin), marks: Marks::NONE, identity, trace })
     }
 
     pub fn step(&mut self, before: TraceId, kind: StepKind) -> TraceId {
@@ -205,6 +206,7 @@ impl Run<'_> {
         for atom in &mut taint.0 {
             (atom.identity, atom.trace) =
                 (digest((atom.identity, self.salt)), self.step(atom.trace, StepKind::Derived));
+            atom.marks = atom.marks.unrooted();
             atom.marks.flags |= marks::ALTERED;
         }
         taint.add(Atom::OPAQUE);

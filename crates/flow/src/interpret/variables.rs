@@ -13,7 +13,7 @@ use crate::link::Cell;
 use crate::model::Node;
 
 /// A captured variable that holds more functions than this belongs to a generic wrapper, and
-/// says nothing of the one that is meant.
+/// says nothing of the one that is meant. Outside the wrapper, two are too many.
 const MAX_CAPTURED_FUNCTIONS: usize = 3;
 /// How many modules a name is followed through by re-exports.
 const MAX_REEXPORTS: usize = 2_000;
@@ -103,9 +103,8 @@ impl Run<'_> {
                 && !facts.is_empty()
                 && facts.iter().all(|fact| is_definition(fact) || is_sure_constant(fact))
         };
-        if !global
-            && facts.iter().filter(|fact| matches!(fact.kind, Kind::Function(_))).count()
-                > MAX_CAPTURED_FUNCTIONS
+        let most = if self.is_captured(cell) { MAX_CAPTURED_FUNCTIONS } else { 1 };
+        if !global && facts.iter().filter(|it| matches!(it.kind, Kind::Function(_))).count() > most
         {
             facts = &[];
         }

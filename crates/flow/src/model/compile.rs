@@ -28,7 +28,7 @@ struct Compiler<'a> {
 }
 
 impl Models {
-    /// The models of one language. Only the first 64 rules may have sources.
+    /// The models of one language. Only the first 63 rules may have sources.
     pub fn compile(rules: &[RuleSpec], files: &[ModelFile]) -> Result<Self, ModelError> {
         let mut compiler = Compiler { rules, models: Self::default(), reserved: Vec::new() };
         let about = |name: &str| {
@@ -91,12 +91,14 @@ impl<'a> Compiler<'a> {
         }
         let safe = self.reserve_names(id, rule)?;
         if !rule.sources.contains(&SourceKind::Predictable) {
-            self.models.harmless.safe |= safe;
+            self.models.harmless.safe |= safe | marks::INERT;
         }
         let choices = |lists: &[String]| -> Checked<Vec<u64>> {
             lists.iter().map(|marks| flags(marks.split_whitespace())).collect()
         };
         self.models.rules.push(Rule {
+            excused_by: rule.excused_by.as_ref().map(LazyPattern::new),
+            confirmed_by: rule.confirmed_by.as_ref().map(LazyPattern::new),
             prelude_names: rule.prelude_names.as_ref().map(LazyPattern::new),
             option_rule: rule.option_rule.as_deref().and_then(|rule| self.rule(rule).ok()),
             sources: rule.sources.clone(),
@@ -111,6 +113,7 @@ impl<'a> Compiler<'a> {
             compared_names: rule.compared_names.as_ref().map(LazyPattern::new),
             takes_literals: rule.sources == [SourceKind::Literal],
             report_at_source: rule.report_at_source,
+            report_at_sink: rule.report_at_sink,
             backtracking: rule.backtracking,
             is_shallow: rule.shallow,
         });
@@ -123,7 +126,7 @@ impl<'a> Compiler<'a> {
         for (index, names) in rule.reserved_names.iter().enumerate() {
             let has_no_sources =
                 |at: usize| self.rules.get(at).is_none_or(|it| it.sources.is_empty());
-            let mut spare = (0..64).rev().filter(|&at| has_no_sources(at)).map(|at| 1 << at);
+            let mut spare = (0..63).rev().filter(|&at| has_no_sources(at)).map(|at| 1 << at);
             let spare = spare.find(|&bit| self.reserved.iter().all(|known| known.2 != bit));
             let bit = if index == 0 { safe } else { spare.ok_or("too many reserved names")? };
             self.reserved.extend(names.split('|').map(|name| (id, name, bit)));

@@ -26,7 +26,7 @@ index_type!(pub(crate) HandlerId);
 impl RuleId {
     /// Its bit in a set of rules.
     pub(crate) fn bit(self) -> u64 {
-        1u64.checked_shl(self.0).unwrap_or(0)
+        1u64.checked_shl(self.0).unwrap_or(0) & !marks::INERT
     }
 }
 

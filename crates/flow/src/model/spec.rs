@@ -394,8 +394,14 @@ pub struct RuleSpec {
     pub compared_names: Option<String>,
     /// The place to fix is where the value is made, not where it is used.
     pub report_at_source: bool,
+    /// The place to fix is the sink, even in a helper that is only handed the text.
+    pub report_at_sink: bool,
     /// It is a bug whoever supplies the input, so local and stored input count without an audit.
     pub any_supplier: bool,
+    /// A flagged call is sound if this pattern finds its file's name, or a name or literal near it.
+    pub excused_by: Option<String>,
+    /// Unless this one finds a name or literal near it.
+    pub confirmed_by: Option<String>,
     /// A call whose name this pattern finds is not reported beside a use that it prepares.
     pub prelude_names: Option<String>,
     /// The rule broken when a command at one of this rule's sinks may take input for an option.

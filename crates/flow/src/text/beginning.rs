@@ -44,8 +44,12 @@ pub fn if_unmatched(hir: &Hir) -> u64 {
 
 /// Whether the pattern is found in every path that has `..` as a component before others.
 pub fn finds_climb(hir: &Hir) -> bool {
-    let is_found = |text: &[u8], starts| Walk { text, is_certain: true }.after(hir, starts) != 0;
-    is_found(b"../", 1) && is_found(b"a/../", 0b111)
+    finds_first_climb(hir) && Walk { text: b"a/../", is_certain: true }.after(hir, 0b111) != 0
+}
+
+/// Whether it is found in every path that has `..` as its first.
+pub fn finds_first_climb(hir: &Hir) -> bool {
+    Walk { text: b"../", is_certain: true }.after(hir, 1) != 0
 }
 
 fn lacking(is_excluded: impl Fn(&str) -> bool) -> u64 {

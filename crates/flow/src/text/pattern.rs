@@ -46,6 +46,9 @@ pub struct Pattern {
     /// It matches only texts that it spells out.
     is_list: bool,
     finds_climb: bool,
+    /// It matches at the start of any path that begins by climbing.
+    pub finds_first_climb: bool,
+    pub is_one_character: bool,
     anchored_at_start: bool,
     anchored_at_end: bool,
 }
@@ -74,6 +77,7 @@ impl Pattern {
             stripped: 0,
             other_prefix: 0,
             finds_climb: false,
+            finds_first_climb: false,
             ..Self::of_plain(&plain)
         };
         for (before, refused) in refusals {
@@ -108,6 +112,8 @@ impl Pattern {
             domains: domains(&hir),
             is_list: is_list(&hir),
             finds_climb: beginning::finds_climb(&hir),
+            finds_first_climb: beginning::finds_first_climb(&hir),
+            is_one_character: matches!(hir.kind(), HirKind::Class(_)),
             fixes_extension: fixes_extension(&hir),
             anchored_at_start: hir.properties().look_set_prefix().contains(Look::Start),
             anchored_at_end: hir.properties().look_set_suffix().contains(Look::End),

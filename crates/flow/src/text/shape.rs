@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::command::CommandLine;
-use crate::domain::marks;
+use crate::domain::marks::{self, Marks};
 
 const SQL_VERBS: [&str; 14] = [
     "select", "insert", "update", "delete", "with", "create", "drop", "alter", "replace", "call",
@@ -91,12 +91,12 @@ impl Shape {
         }
     }
 
-    pub fn trimmed(self) -> Self {
-        Self { is_trimmed_path: true, ..self.then_hole() }
+    pub fn then_address(self) -> Self {
+        Self { url: Url::Fixed, ..self.then_hole() }
     }
 
-    pub fn is_in_single_quoted_attribute(self) -> bool {
-        self.is_markup && self.in_code && self.quote == Quote::Single
+    pub fn trimmed(self) -> Self {
+        Self { is_trimmed_path: true, ..self.then_hole() }
     }
 
     pub fn expects_option(self) -> bool {
@@ -150,6 +150,28 @@ impl Shape {
         self.url == Url::Fixed
     }
 
+    /// The marks of text that had `own` before it was put next.
+    pub fn place(self, mut own: Marks, added: u64) -> Marks {
+        let mut added = self.marks() | added;
+        match self.url {
+            // A slash ends the host.
+            Url::Open if own.has(marks::LEADING_SLASH) => added |= marks::FIXED_HOST,
+            Url::Slash => {
+                added |= marks::LEADING_SLASH;
+                if !own.has(marks::NO_LEADING_SLASH) {
+                    own.flags &= !marks::NO_LEADING_DOUBLE_SLASH;
+                }
+            }
+            _ => {}
+        }
+        // Escaping only the other kind of quote does not keep input in an attribute.
+        let is_in_attribute = self.is_markup && self.in_code && self.quote == Quote::Single;
+        if is_in_attribute && !own.has(marks::lacking_character('\'')) {
+            own.flags &= !marks::lacking_character('"');
+        }
+        own.then(Marks::of(added))
+    }
+
     /// The marks of a hole that comes next.
     pub fn marks(self) -> u64 {
         let position = match self.url {
@@ -177,7 +199,7 @@ impl Url {
             (Self::Empty | Self::Colon, b'/') => Self::Slash,
             (Self::Slash | Self::BeforeHost, b'/') => Self::BeforeHost,
             (Self::Slash, _) | (Self::Open, b'/') => Self::Fixed,
-            (_, b':') => Self::Colon,
+            (_, b':') | (Self::Colon, b' ') => Self::Colon,
             _ => Self::Open,
         }
     }

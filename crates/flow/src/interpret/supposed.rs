@@ -1,0 +1,64 @@
+//! Input that a function reads only if it is given a library's object, such as a request. One
+//! caller that gives it such an object must not make its result input for all the others.
+
+use sluice_ir::{Callee, Op};
+
+use super::Run;
+use crate::domain::summary::{Summary, parameter_bit};
+use crate::domain::value::{Origin, Value};
+use crate::model::Node;
+
+#[derive(Default)]
+pub struct Supposed {
+    /// The parameters that have a library's name only because some caller passes one.
+    pub parameters: u64,
+    /// The sources that rest on such parameters.
+    pub sources: Vec<(Origin, u64)>,
+}
+
+impl Run<'_> {
+    pub fn has_library_name(&self, value: Value) -> bool {
+        self.any(value, |atom| atom.library().is_some_and(|node| node != Node::UNKNOWN))
+    }
+
+    /// Notes a source that the current instruction reads from one of those parameters.
+    pub fn note_supposed(&mut self, origin: Origin) {
+        let instruction = self.function.instructions.get(self.at.index());
+        let Some(instruction) = instruction.filter(|_| self.supposed.parameters != 0) else {
+            return;
+        };
+        let (Op::Field { object, .. }
+        | Op::Element(object)
+        | Op::Call(Callee::Value(object) | Callee::Method { receiver: object, .. }, _)) =
+            instruction.op
+        else {
+            return;
+        };
+        let object = self.operand(object);
+        self.suppose(origin, object);
+    }
+
+    fn suppose(&mut self, origin: Origin, object: Value) {
+        let parameters = self.parameters_in(object, true) & self.supposed.parameters;
+        if parameters != 0 && !self.supposed.sources.contains(&(origin, parameters)) {
+            self.supposed.sources.push((origin, parameters));
+        }
+    }
+
+    /// What stands for a callee's source if this call's arguments cannot give it.
+    pub fn in_place_of(
+        &mut self,
+        origin: Origin,
+        summary: &Summary,
+        arguments: &[Value],
+    ) -> Option<Value> {
+        let &(_, parameters) = summary.supposed.iter().find(|known| known.0 == origin)?;
+        let given = (0..).zip(arguments).filter(|&(at, _)| parameters & parameter_bit(at) != 0);
+        let given = self.memory.join_all(given.map(|(_, &value)| value));
+        if !self.has_library_name(given) {
+            return Some(self.derive(&[given]));
+        }
+        self.suppose(origin, given);
+        None
+    }
+}
