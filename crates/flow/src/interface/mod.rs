@@ -5,18 +5,20 @@ mod offered;
 mod way;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use sluice_ir::{FunctionId, Name};
+use sluice_ir::{Constant, FunctionId, Name};
 
 use self::way::{Way, path};
 use crate::domain::location::{Key, Root};
 use crate::domain::marks;
-use crate::domain::summary::{Sink, Summary, parameter_bit};
+use crate::domain::summary::{Place, Sink, Summary, parameter_bit};
+use crate::domain::trace::{TraceId, Traces};
 use crate::domain::value::{Atom, Kind};
 use crate::facts::{RECEIVER, Subject};
-use crate::interpret::{Found, World};
+use crate::interpret::{Found, Reached, World};
 use crate::link::Func;
-use crate::model::{Reading, RuleId, SourceKind};
-use crate::{Certainty, Site, StepKind};
+use crate::model::{Reading, RuleId, Scan, SourceKind};
+use crate::text::backtracking::Search;
+use crate::{Certainty, Site, Step, StepKind};
 
 /// Further ways into one field of an object add nothing to a finding.
 const MAX_WAYS_INTO_FIELD: usize = 4;
@@ -86,6 +88,11 @@ pub fn found<'a>(
             flaws.add_returned_markup(func, summary, is_called[func.index()]);
         }
     }
+    for &(func, summary, is_offered) in &entries {
+        if is_offered && !is_called[func.index()] && world.models.backtracks {
+            flaws.add_returned_patterns(func, summary);
+        }
+    }
     flaws.found
 }
 
@@ -118,10 +125,13 @@ impl World<'_> {
     }
 }
 
+/// A field of a class's instances, or an entry of the object or list that the field holds.
+type Slot = (Func, Name, Option<Key>);
+
 struct Flaws<'a> {
     world: &'a World<'a>,
     /// How parameters get into each field of each class's instances.
-    fields: FxHashMap<(Func, Name), Vec<Way<'a>>>,
+    fields: FxHashMap<Slot, Vec<Way<'a>>>,
     found: Vec<Found>,
 }
 
@@ -140,11 +150,26 @@ impl<'a> Flaws<'a> {
     fn note_fields(&mut self, func: Func, summary: &'a Summary) {
         for &(location, value) in &summary.writes {
             let Some((Root::Receiver, keys)) = path(summary, location) else { continue };
-            let [Key::Name(field)] = keys[..] else { continue };
+            let (field, entry) = match keys[..] {
+                [Key::Name(field)] => (field, None),
+                [Key::Name(field), entry] => (field, Some(entry)),
+                _ => continue,
+            };
+            let mut values = vec![(entry, value)];
+            for atom in value.of(&summary.atoms).iter().filter(|_| entry.is_none()) {
+                if let Kind::Object(object) = atom.kind
+                    && let Place::Object(entries) = &summary.locations[object.index()]
+                {
+                    values.extend(entries.iter().map(|&(key, value)| (Some(key), value)));
+                }
+            }
             let class = self.class_of(func);
-            let known = self.fields.entry((class, field)).or_default();
-            let ways = value.of(&summary.atoms).iter().filter_map(|it| Way::new(func, summary, it));
-            known.extend(ways.take(MAX_WAYS_INTO_FIELD - known.len()));
+            for (entry, value) in values {
+                let known = self.fields.entry((class, field, entry)).or_default();
+                let atoms = value.of(&summary.atoms).iter();
+                let ways = atoms.filter_map(|it| Way::new(func, summary, it));
+                known.extend(ways.take(MAX_WAYS_INTO_FIELD - known.len()));
+            }
         }
     }
 
@@ -154,8 +179,16 @@ impl<'a> Flaws<'a> {
             return Vec::new();
         };
         let [Key::Name(field), ref below @ ..] = keys[..] else { return Vec::new() };
-        let ways = self.fields.get(&(self.class_of(func), field)).into_iter().flatten();
-        ways.map(|way| way.clone().then(summary, below, atom)).collect()
+        let class = self.class_of(func);
+        // An entry that was stored under an unknown key may be the one that is read.
+        let own =
+            below.first().filter(|&&key| key != Key::Any).map(|&key| (Some(key), &below[1..]));
+        let slots = [(None, below), (Some(Key::Any), below)].into_iter().chain(own);
+        let ways = slots.flat_map(|(entry, below)| {
+            let ways = self.fields.get(&(class, field, entry)).into_iter().flatten();
+            ways.map(move |way| way.clone().then(summary, below, atom))
+        });
+        ways.collect()
     }
 
     /// Whoever is handed markup takes it for safe, so the place that builds it is the sink.
@@ -178,6 +211,34 @@ impl<'a> Flaws<'a> {
                 }
             }
         }
+    }
+
+    /// A library that hands out a pattern means its callers to match their text against it.
+    fn add_returned_patterns(&mut self, func: Func, summary: &Summary) {
+        let World { link, models, .. } = self.world;
+        let site = link.site(func, link.function(func).span);
+        let result = summary.result.unwrap_or_default().of(&summary.atoms);
+        self.found.extend(result.iter().filter_map(|atom| {
+            let Constant::Pattern { source, .. } = atom.constant()? else { return None };
+            let search = Search { source, scan: Scan::First };
+            let slow = search.slowest_text().filter(|slow| !slow.needs_lines())?;
+            let mut traces = Traces::default();
+            let trace = traces.step(TraceId::NONE, Step { kind: StepKind::Source, site });
+            let reached = Reached {
+                source: SourceKind::Library,
+                literal: None,
+                built: false,
+                certainty: Certainty::Likely,
+                trace: traces.share(trace)?,
+                search: Some(search),
+                sink: site,
+            };
+            Some(Found {
+                rule: models.backtracking_rule(slow.growth)?,
+                site,
+                reached: Some(reached),
+            })
+        }));
     }
 
     fn add(&mut self, way: &Way<'_>, is_offered: bool, sink: Sink) {

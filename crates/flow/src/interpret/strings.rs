@@ -180,7 +180,11 @@ impl Run<'_> {
                 // Whatever was added to a list follows the text that the list began with.
                 if self.is_list(list) {
                     let first = self.field(list, Key::Index(0));
-                    if self.is_text(first) && !self.any(first, Atom::may_hold_taint) {
+                    let has_start = self.is_text(first) && !self.any(first, Atom::may_hold_taint);
+                    // Where the order of a line's words is lost, its own words are taken to lead.
+                    let has_words = self.likely_text(separator) == Some(" ")
+                        && self.any(items[0], |atom| atom.text().is_some());
+                    if has_start || has_words {
                         items.insert(0, Value::OPAQUE);
                     }
                 }
