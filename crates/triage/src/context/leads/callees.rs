@@ -1,6 +1,6 @@
 //! The functions that make or check the values, and those that stand before a handler.
 
-use sluice_ir::{Constant, Exit, Op, Operand};
+use sluice_ir::{Constant, Exit, Function, Op, Operand};
 
 use super::{Pending, Search, Visit, Way};
 use crate::context::Role;
@@ -9,10 +9,14 @@ use crate::index::{Func, Link, is_scattered};
 
 const CHECK: f32 = 0.92;
 const FEEDER: f32 = 0.88;
-const USER: f32 = 0.6;
+const USER: f32 = 0.68;
 /// It decides whether the place is reached, on other grounds than the values.
 const GATE: f32 = 0.4;
 const BYSTANDER: f32 = 0.17;
+/// Where it is called is not known.
+const UNPLACED: f32 = 0.3;
+/// For a function that only returns a field, as its name will have said.
+const GETTER: f32 = 0.5;
 /// It is declared with the handler, or for every handler.
 const MIDDLEWARE: f32 = 0.75;
 const GENERAL_MIDDLEWARE: f32 = 0.45;
@@ -23,9 +27,10 @@ impl Search<'_> {
             let (role, weight) = match link.at {
                 Some(at) => self.weigh(visit, link, at.index()),
                 None if is_scattered(self.index.code(link.from)) => continue,
-                None => (Role::Callee, GATE),
+                None => (Role::Callee, UNPLACED),
             };
-            let score = visit.lead.score * weight * link.certainty;
+            let worth = if is_getter(self.index.code(link.to)) { GETTER } else { 1.0 };
+            let score = visit.lead.score * weight * worth * link.certainty;
             let is_on_way =
                 |it: &super::Lead<'_>| it.function == Some(link.to) && it.role <= Role::Caller;
             if score < super::LEAST_SCORE || self.leads.iter().any(is_on_way) {
@@ -110,6 +115,16 @@ impl Search<'_> {
         let stores = function.parameters.iter().map(|it| (Store::Variable(it.variable), 1.0));
         Interest { anchors: Vec::new(), values: returned.collect(), stores: stores.collect() }
     }
+}
+
+fn is_getter(function: &Function) -> bool {
+    let only_reads = |op: &Op| {
+        matches!(
+            op,
+            Op::Read(_) | Op::Field { .. } | Op::Typed { .. } | Op::Free(_) | Op::Import { .. }
+        )
+    };
+    function.parameters.is_empty() && function.instructions.iter().all(|it| only_reads(&it.op))
 }
 
 /// As a route has its path.

@@ -6,9 +6,9 @@ use sluice_ir::{Constant, InstructionId, Op, Operand};
 use super::{MAX_LEADS, MAX_OF_A_KIND, Pending, Search, Visit, Way};
 use crate::context::Role;
 use crate::context::slice::{Interest, Store};
-use crate::index::{Spot, is_scattered};
+use crate::index::{Func, Origin, Spot, is_scattered};
 
-const GLOBAL: f32 = 0.85;
+const GLOBAL: f32 = 0.95;
 const OWN_FIELD: f32 = 0.85;
 /// Of another object, which may be of any class.
 const OTHER_FIELD: f32 = 0.5;
@@ -35,10 +35,19 @@ impl Search<'_> {
     pub(super) fn offer_fields(&mut self, visit: &Visit) {
         let (index, func) = (self.index, visit.lead.func);
         let home = index.functions.home(func);
+        let is_imported = |object| {
+            let origin =
+                index.names(func).origin(index.program(func), (home.module, home.function), object);
+            matches!(origin, Some(Origin::Import(..)))
+        };
         let mut met = Vec::new();
         for (at, weight) in self.weights(visit) {
             let name = match index.code(func).instructions[at].op {
-                Op::Field { key: Operand::Constant(Constant::Text(name)), .. } => name,
+                Op::Field { object, key: Operand::Constant(Constant::Text(name)) }
+                    if !is_imported(object) =>
+                {
+                    name
+                }
                 Op::Free(name) if index.module(func).semantics.implicit_members => name,
                 _ => continue,
             };
@@ -103,7 +112,7 @@ impl Search<'_> {
     }
 
     /// An assignment together with its value, which may take many lines.
-    fn statement(&self, func: crate::index::Func, at: usize) -> std::ops::Range<usize> {
+    fn statement(&self, func: Func, at: usize) -> std::ops::Range<usize> {
         let mut bytes = self.place(func, at);
         self.index.code(func).instructions[at].op.each_operand(|value| {
             if let Operand::Result(id) = value {

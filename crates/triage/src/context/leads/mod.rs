@@ -167,8 +167,8 @@ impl<'a> Search<'a> {
         let instructions = self.index.code(func).instructions.iter().zip(&slice.bearings);
         let marks = instructions.filter(|it| it.1.precedes && way != Way::Statement).map(
             |(it, bearing)| {
-                let use_weight = if bearing.gates { 1.0 } else { 0.7 };
-                (it.span.start as usize, bearing.feeds.max(bearing.uses * use_weight))
+                let use_weight = if bearing.gates { 0.9 } else { 0.65 };
+                (it.span.start as usize, bearing.feeds.sqrt().max(bearing.uses * use_weight))
             },
         );
         let (marks, places) = (marks.filter(|it| it.1 > 0.0).collect(), lead.places.clone());
