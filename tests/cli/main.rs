@@ -23,3 +23,5 @@ mod secrets;
 mod status;
 mod support;
 mod suppressions;
+#[cfg(unix)]
+mod triage;

@@ -110,6 +110,13 @@ pub fn run_in_checkout(arguments: &[&str]) -> Run {
     Run::of(sluice(Path::new(env!("CARGO_MANIFEST_DIR"))).args(arguments))
 }
 
+#[track_caller]
+pub fn assert_has(text: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(text.contains(part), "no `{part}` in: {text}");
+    }
+}
+
 pub struct Run {
     pub status: i32,
     pub stdout: String,
@@ -138,9 +145,7 @@ impl Run {
     #[track_caller]
     pub fn assert_refused(&self, parts: &[&str]) {
         self.assert_status(2);
-        for part in parts {
-            assert!(self.stderr.contains(part), "no `{part}` in: {}", self.stderr);
-        }
+        assert_has(&self.stderr, parts);
     }
 }
 

@@ -3,6 +3,7 @@
 mod prepare;
 mod run;
 mod score;
+mod triage;
 mod validate;
 
 use std::path::PathBuf;
@@ -44,6 +45,8 @@ enum Step {
     Score(score::Score),
     /// Prepare, then match, exploit and score
     All(score::All),
+    /// Measure `scan --triage` with your own endpoint, on DVWA unless --benchmark names another
+    Triage(triage::Triage),
     /// Set tools or saved runs side by side
     Compare(score::Compare),
     /// Keep another runner's results, to be shown under their own label
@@ -69,6 +72,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<Status> {
         Step::Exploit(step) => step.run(),
         Step::Score(step) => step.run(),
         Step::All(step) => step.run(),
+        Step::Triage(step) => step.run(),
         Step::Compare(step) => step.run(),
         Step::Import(step) => step.run(),
         Step::ValidateSarif(step) => step.sarif(),

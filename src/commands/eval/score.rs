@@ -214,7 +214,7 @@ impl Scope {
     }
 }
 
-fn publish(harness: &Harness, name: &str, report: &impl Report) -> anyhow::Result<()> {
+pub(super) fn publish(harness: &Harness, name: &str, report: &impl Report) -> anyhow::Result<()> {
     let paths = harness.write_report(name, report)?.map(|path| path.display().to_string());
     print(&report.summary().to_markdown())?;
     output::tell("wrote", &paths.join(", "));

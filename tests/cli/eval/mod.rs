@@ -11,6 +11,7 @@ mod proofs;
 mod reports;
 mod runner;
 mod sastbench;
+mod triage;
 mod xast;
 
 use std::fs;
@@ -18,7 +19,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::support::{Project, Run, sluice};
+use crate::support::{Project, Run, assert_has, sluice};
 
 /// The name that results are filed under.
 const TOOL: &str = "t";
@@ -54,13 +55,6 @@ fn figure(value: &Value) -> String {
 fn metric(card: &Value, id: &str) -> String {
     let metrics = card["metrics"].as_array().unwrap();
     figure(&metrics.iter().find(|metric| metric["id"] == id).unwrap()["value"])
-}
-
-#[track_caller]
-fn assert_has(text: &str, parts: &[&str]) {
-    for part in parts {
-        assert!(text.contains(part), "no `{part}` in: {text}");
-    }
 }
 
 impl Project {

@@ -13,7 +13,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::support::{Project, Report, Run, sluice};
+use crate::support::{Project, Report, Run, assert_has, sluice};
 
 /// sluice reports line 7, with a trace through line 6. It knows nothing against line 8.
 const QUERY: &str = "import sqlite3, yaml\nfrom flask import request\n\ndef find():\n    \
@@ -98,12 +98,5 @@ impl Bench {
 
     fn log(&self) -> String {
         std::fs::read_to_string(self.beside.path("log")).unwrap_or_default()
-    }
-}
-
-#[track_caller]
-fn assert_has(text: &str, parts: &[&str]) {
-    for part in parts {
-        assert!(text.contains(part), "no `{part}` in: {text}");
     }
 }

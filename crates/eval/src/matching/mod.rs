@@ -17,7 +17,7 @@ use rayon::prelude::*;
 pub use self::classify::classify;
 pub use self::nearby::Nearby;
 pub(crate) use self::paths::{ends_with_segments, is_outside_the_product};
-pub use self::record::{Class, Counts, Finding, Matched, PullRequest, Status};
+pub use self::record::{Class, Counts, Finding, Matched, PullRequest, Status, TriageMark};
 pub(crate) use self::results::finished_log;
 use self::results::{Results, Scan};
 use crate::task::{Side, Task};
@@ -157,7 +157,8 @@ fn match_task(task: &Task, tool: &str, results: &Results) -> Result<(Matched, Ve
     };
     let vulnerable = scan(Side::Vulnerable);
     let mut matched = match &vulnerable {
-        Ok(Scan { findings, scanner, warnings, shared_findings }) => Matched {
+        Ok(Scan { findings, dismissed, scanner, warnings, shared_findings }) => Matched {
+            dismissed: dismissed.clone(),
             scanner: scanner.clone(),
             scanner_warnings: *warnings,
             shared_findings: *shared_findings,

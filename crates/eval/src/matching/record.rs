@@ -4,6 +4,7 @@ use std::iter::Sum;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use sluice_report::sarif_reader::Reported;
 
 use super::{Nearby, targets};
 use crate::Result;
@@ -32,6 +33,9 @@ pub struct Matched {
     /// Some finding has its CWE and is in a labelled file, on whatever line.
     pub detected_in_file: bool,
     pub findings: Vec<Finding>,
+    /// What the scanner's triage took out. No count of this record includes them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub dismissed: Vec<Finding>,
     pub tp: Vec<Finding>,
     pub fp: Vec<Finding>,
     /// The ids of the required places that were hit.
@@ -118,6 +122,8 @@ pub struct Finding {
     pub end_line: Option<u32>,
     pub message: String,
     pub class: Class,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub triage: Option<TriageMark>,
     /// The file and lines of each step of its traces.
     #[serde(skip)]
     pub trace: Vec<(String, (u32, u32))>,
@@ -138,6 +144,36 @@ impl Finding {
 
     pub fn lines(&self) -> Option<(u32, u32)> {
         self.line.map(|first| (first, self.end_line.unwrap_or(first)))
+    }
+
+    pub fn is_dismissed(&self) -> bool {
+        self.triage.is_some_and(|mark| mark.is_dismissed)
+    }
+
+    /// Had that been the least confidence to dismiss. A dismissal without one holds at any.
+    pub fn is_dismissed_at(&self, threshold: f64) -> bool {
+        let refutation = self.triage.and_then(|mark| mark.refutation);
+        refutation.map_or(self.is_dismissed(), |confidence| confidence >= threshold)
+    }
+}
+
+/// What a SARIF result's `triage` property says.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct TriageMark {
+    pub is_dismissed: bool,
+    pub is_unjudged: bool,
+    /// Its confidence, if the finding was refuted.
+    pub refutation: Option<f64>,
+}
+
+impl TriageMark {
+    pub(super) fn of(result: &Reported) -> Option<Self> {
+        let triage = result.properties.get("triage")?;
+        Some(Self {
+            is_dismissed: result.is_suppressed,
+            is_unjudged: triage["outcome"] == "unjudged",
+            refutation: triage["confidence"].as_f64().filter(|_| triage["verdict"] == "refute"),
+        })
     }
 }
 

@@ -8,7 +8,7 @@ use sluice_report::counted;
 use sluice_report::sarif_reader::{self, Log, Reported};
 
 use super::split::Owners;
-use super::{Finding, Status, paths};
+use super::{Finding, Status, TriageMark, paths};
 use crate::layout::ToolFiles;
 use crate::package::contents;
 use crate::runner::RunRecord;
@@ -19,6 +19,7 @@ use crate::{Error, Result, StepReport, benchmarks, files};
 #[derive(Clone, Default)]
 pub struct Scan {
     pub findings: Vec<Finding>,
+    pub dismissed: Vec<Finding>,
     pub scanner: String,
     pub warnings: usize,
     pub shared_findings: usize,
@@ -109,7 +110,7 @@ impl<'a> Results<'a> {
             self.tool.map(|tool| tool.sarif(task, side)).filter(|path| path.exists())
         {
             let log = read_log(&path).map_err(|cause| (Status::Failed, cause))?;
-            return Ok(self.scan(&log, &log.results, task, root));
+            return Ok(self.scan(&log, findings_in(&log), task, root));
         }
         if let Some(share) = self.shares.get(&*task.task_id).filter(|_| side == Side::Vulnerable) {
             return share.clone();
@@ -137,9 +138,9 @@ impl<'a> Results<'a> {
         let owners = Owners::of(tasks);
         let mut parts = HashMap::<&str, Vec<&Reported>>::new();
         let mut shared_findings = 0;
-        for result in log.iter().flat_map(|log| &log.results) {
+        for result in log.iter().flat_map(findings_in) {
             let found = owners.find(&result.place);
-            shared_findings += usize::from(found.is_empty());
+            shared_findings += usize::from(found.is_empty() && !result.is_suppressed);
             for task in found {
                 parts.entry(&task.task_id).or_default().push(result);
             }
@@ -172,8 +173,10 @@ impl<'a> Results<'a> {
                         shared_findings,
                         ..self.scan(log, part, task, &task.tree.source_root)
                     };
-                    scan.findings
-                        .extend(earlier.into_iter().flatten().flat_map(|scan| scan.findings));
+                    if let Some(Ok(earlier)) = earlier {
+                        scan.findings.extend(earlier.findings);
+                        scan.dismissed.extend(earlier.dismissed);
+                    }
                     Ok(scan)
                 }
             };
@@ -200,19 +203,28 @@ impl<'a> Results<'a> {
             });
             Finding {
                 message: message.clone(),
+                triage: TriageMark::of(result),
                 trace: trace.collect(),
                 ..Finding::new(rule_id, cwes.clone(), &file, lines)
             }
         };
         let tools = log.tools.iter().filter(|tool| !tool.name.is_empty()).map(ToString::to_string);
         let tools = crate::task::sorted_set(tools);
+        let (dismissed, findings) =
+            results.into_iter().map(finding).partition(Finding::is_dismissed);
         Scan {
-            findings: results.into_iter().map(finding).collect(),
+            findings,
+            dismissed,
             scanner: tools.join(", "),
             warnings: log.notifications.len(),
             shared_findings: 0,
         }
     }
+}
+
+/// The open ones, and those that triage has dismissed.
+fn findings_in(log: &Log) -> impl Iterator<Item = &Reported> {
+    log.results.iter().chain(log.suppressed.iter().filter(|it| TriageMark::of(it).is_some()))
 }
 
 /// A log of a finished scan, or the cause with the file's name.

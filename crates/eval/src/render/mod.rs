@@ -5,6 +5,7 @@ mod html;
 mod markdown;
 mod plot;
 mod scorecard;
+mod triage;
 
 use std::fmt;
 use std::path::PathBuf;

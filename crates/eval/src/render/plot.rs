@@ -29,6 +29,8 @@ pub enum Plot {
     Intervals { title: String, series: Vec<Series<(String, Proportion)>> },
     /// True against false positive rate.
     Roc { title: String, series: Vec<Series<RocPoint>> },
+    /// Each mark has a label, a recall and a precision. Those of a series are joined in order.
+    PrecisionRecall { title: String, series: Vec<Series<(String, Proportion, Proportion)>> },
 }
 
 impl Plot {
@@ -36,6 +38,9 @@ impl Plot {
         match self {
             Self::Intervals { title, series } => figure(title, series, intervals(series)),
             Self::Roc { title, series } => figure(title, series, roc(series)),
+            Self::PrecisionRecall { title, series } => {
+                figure(title, series, precision_recall(series))
+            }
         }
     }
 }
@@ -88,23 +93,14 @@ fn intervals(series: &[Series<(String, Proportion)>]) -> (f64, Markup) {
 }
 
 fn roc(series: &[Series<RocPoint>]) -> (f64, Markup) {
-    let bottom = 340.0;
-    let (x, y) = (scale(56.0, WIDTH - 110.0), scale(bottom, TOP));
-    let mut labelled = Vec::new();
+    let mut square = Square::new(["false positive rate", "true positive rate"]);
     let marks = html! {
-        (horizontal_axis(&x, bottom, "false positive rate"))
-        text transform=(format!("translate(14 {}) rotate(-90)", y(0.5))) text-anchor="middle" {
-            "true positive rate"
-        }
-        @for tick in TICKS {
-            (line("grid", (x(0.0), y(tick)), (x(1.0), y(tick))))
-            text x=(x(0.0) - 8.0) y=(y(tick) + 4.0) text-anchor="end" { (tick) }
-        }
-        (line("chance", (x(0.0), y(0.0)), (x(1.0), y(1.0))))
+        (square.axes())
+        (line("chance", square.at(0.0, 0.0), square.at(1.0, 1.0)))
         @for (index, one) in series.iter().enumerate() {
             @for RocPoint { label, tpr, fpr } in &one.marks {
-                @let (across, up) = (x(fpr.value), y(tpr.value));
-                @let is_here = |at: &&RocPoint| (x(at.fpr.value), y(at.tpr.value)) == (across, up);
+                @let place = square.at(fpr.value, tpr.value);
+                @let is_here = |at: &&RocPoint| square.at(at.fpr.value, at.tpr.value) == place;
                 @let caption = match one.marks.iter().filter(is_here).count() {
                     1 => label.clone(),
                     count => format!("{count} categories"),
@@ -114,17 +110,79 @@ fn roc(series: &[Series<RocPoint>]) -> (f64, Markup) {
                         (one.name) ", " (label)
                         ": TPR " (Cell::Share(*tpr)) ", FPR " (Cell::Share(*fpr))
                     }
-                    (line("interval", (x(fpr.low), up), (x(fpr.high), up)))
-                    (line("interval", (across, y(tpr.low)), (across, y(tpr.high))))
-                    circle cx=(across) cy=(up) r="4" {}
-                    @if has_room(&mut labelled, (across, up), &caption) {
-                        text x=(across + 6.0) y=(up - 4.0) { (caption) }
+                    (square.mark(fpr, tpr, &caption))
+                }
+            }
+        }
+    };
+    (Square::BOTTOM, marks)
+}
+
+fn precision_recall(series: &[Series<(String, Proportion, Proportion)>]) -> (f64, Markup) {
+    let mut square = Square::new(["recall", "precision"]);
+    let marks = html! {
+        (square.axes())
+        @for (index, one) in series.iter().enumerate() {
+            @let places = Vec::from_iter(one.marks.iter().map(|it| square.at(it.1.value, it.2.value)));
+            g class=(colour(index)) {
+                @for pair in places.windows(2) { (line("curve", pair[0], pair[1])) }
+                @for (label, recall, precision) in &one.marks {
+                    g {
+                        title {
+                            (label) ": recall " (Cell::Share(*recall))
+                            ", precision " (Cell::Share(*precision))
+                        }
+                        (square.mark(recall, precision, label))
                     }
                 }
             }
         }
     };
-    (bottom, marks)
+    (Square::BOTTOM, marks)
+}
+
+/// A plot of one proportion against another.
+struct Square {
+    /// Across, and up.
+    titles: [&'static str; 2],
+    labelled: Vec<(f64, f64, f64)>,
+}
+
+impl Square {
+    const BOTTOM: f64 = 340.0;
+
+    fn new(titles: [&'static str; 2]) -> Self {
+        Self { titles, labelled: Vec::new() }
+    }
+
+    fn at(&self, across: f64, up: f64) -> (f64, f64) {
+        (scale(56.0, WIDTH - 110.0)(across), scale(Self::BOTTOM, TOP)(up))
+    }
+
+    fn axes(&self) -> Markup {
+        let turn = format!("translate(14 {}) rotate(-90)", self.at(0.0, 0.5).1);
+        html! {
+            (horizontal_axis(&|share| self.at(share, 0.0).0, Self::BOTTOM, self.titles[0]))
+            text transform=(turn) text-anchor="middle" { (self.titles[1]) }
+            @for tick in TICKS {
+                @let (x, y) = self.at(0.0, tick);
+                (line("grid", (x, y), self.at(1.0, tick)))
+                text x=(x - 8.0) y=(y + 4.0) text-anchor="end" { (tick) }
+            }
+        }
+    }
+
+    fn mark(&mut self, across: &Proportion, up: &Proportion, caption: &str) -> Markup {
+        let (x, y) = self.at(across.value, up.value);
+        html! {
+            (line("interval", self.at(across.low, up.value), self.at(across.high, up.value)))
+            (line("interval", self.at(across.value, up.low), self.at(across.value, up.high)))
+            circle cx=(x) cy=(y) r="4" {}
+            @if has_room(&mut self.labelled, (x, y), caption) {
+                text x=(x + 6.0) y=(y - 4.0) { (caption) }
+            }
+        }
+    }
 }
 
 /// Claims the room for a label unless another has it. The tooltip names the point either way.

@@ -2,7 +2,7 @@
 
 use sluice_report::counted;
 
-use super::{Block, Cell, Document, Plot, Report, Series, Table};
+use super::{Block, Cell, Document, Plot, Report, Series, Table, triage};
 use crate::matching::Status;
 use crate::score::{BenchmarkCard, Figures, Row, Scorecard, ToolCard};
 use crate::statistics::Proportion;
@@ -35,6 +35,7 @@ impl Report for Scorecard {
         for card in &self.tools {
             headline(&mut page, card);
             page.blocks.push(Block::Plots(plots(std::slice::from_ref(card))));
+            triage::sections(&mut page, card);
             per_cwe(&mut page, card);
             own_metrics(&mut page, card);
             efficiency(&mut page, card);
@@ -55,7 +56,10 @@ impl Report for Scorecard {
 
     fn summary(&self) -> Document {
         let mut page = Document::default();
-        self.tools.iter().for_each(|card| headline(&mut page, card));
+        for card in &self.tools {
+            headline(&mut page, card);
+            triage::sections(&mut page, card);
+        }
         page
     }
 }

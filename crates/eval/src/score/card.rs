@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Equivalence, Imported};
+use super::{Equivalence, Imported, TriageCard};
 use crate::files::Version;
 use crate::matching::{Counts, Status};
 use crate::render::{Cell, Table};
@@ -59,6 +59,9 @@ pub struct BenchmarkCard {
     /// Absent unless `run` made the scans.
     pub cost: Option<Cost>,
     pub scans: usize,
+    /// Absent unless the findings went through triage.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub triage: Option<TriageCard>,
     /// Absent unless `exploit` judged the present findings of every scored task.
     pub validation: Option<Tally>,
     /// Absent unless a proof ran.

@@ -3,6 +3,7 @@
 mod card;
 mod equivalence;
 mod imported;
+mod triage;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -16,6 +17,7 @@ pub use self::card::{
 };
 pub use self::equivalence::Equivalence;
 pub use self::imported::Imported;
+pub use self::triage::{Point, TriageCard};
 use crate::benchmarks::{self, sastbench};
 use crate::files::{self, Version};
 use crate::matching::{Counts, Matched, Status, Unit};
@@ -149,7 +151,8 @@ impl Harness {
         runs: &[RunRecord],
         labels: &str,
     ) -> Result<BenchmarkCard> {
-        let figures = figures(&scored(cases).collect::<Vec<_>>());
+        let counted: Vec<_> = scored(cases).collect();
+        let figures = figures(&counted);
         let details =
             benchmarks::find(key).map(|benchmark| benchmark.details(cases)).unwrap_or_default();
         let own_score = details.metrics.iter().find(|metric| metric.id == "score");
@@ -176,6 +179,7 @@ impl Harness {
                 .count(),
             cost: scans.values().filter_map(|run| run.cost).reduce(Cost::plus),
             scans: scans.len(),
+            triage: TriageCard::of(&counted)?,
             validation,
             confirmed_precision: validation
                 .filter(|tally| tally.attempted > 0)

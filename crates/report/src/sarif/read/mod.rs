@@ -93,6 +93,7 @@ pub struct Reported {
     /// The result's own property bag and partial fingerprints, whose keys each tool chooses.
     pub properties: Value,
     pub fingerprints: Value,
+    pub is_suppressed: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -244,8 +245,9 @@ impl Log {
             flows: threads.map(|thread| steps(thread, run)).collect(),
             properties: result["properties"].clone(),
             fingerprints: result["partialFingerprints"].clone(),
+            is_suppressed: is_suppressed(result),
         };
-        if is_suppressed(result) {
+        if reported.is_suppressed {
             self.issues.truncate(issues);
             self.suppressed.push(reported);
         } else {
