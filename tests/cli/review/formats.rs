@@ -1,8 +1,6 @@
 //! What each format says of a change, with and without time to finish.
 
-use std::sync::Mutex;
-
-use sluice::scan::review::{Checkout, Review};
+use sluice::scan::review::{Checkout, Review, Reviewed};
 use sluice::scan::{Config, Scanner};
 
 use super::{GUARD, GUARDED_VIEW, NO_GUARD, Repo, SHELL, secret, view};
@@ -63,9 +61,9 @@ fn each_step_says_what_is_left_and_languages_that_are_not_touched_take_none() {
     repo.commit(&[("a.py", PYTHON.code), ("a.js", JAVASCRIPT.code)]);
     let change = Checkout::discover(&repo.path()).unwrap().revisions("HEAD~2..HEAD").unwrap();
     let changes = vec![(Config::discover(&change.target()).unwrap(), change)];
-    let drafts = Mutex::new(Vec::new());
-    let publish = |draft| drafts.lock().unwrap().push(draft);
-    Review::run(&Scanner::new(None).unwrap(), changes, None, &|_| {}, &publish).unwrap();
+    let mut drafts = Vec::new();
+    let mut publish = |reviews: Vec<_>| drafts.push(Reviewed::combine(&reviews));
+    Review::run(&Scanner::new(None).unwrap(), changes, None, &|_| {}, &mut publish).unwrap();
 
     let steps = [
         "secrets in 4 changed files",
@@ -75,7 +73,6 @@ fn each_step_says_what_is_left_and_languages_that_are_not_touched_take_none() {
     ];
     // The second draft has a secret, and quotes nothing until every other secret is known.
     let expected = [(0, 0, 0), (1, 1, 0), (1, 1, 1), (2, 1, 1), (3, 2, 2), (4, 3, 3)];
-    let drafts = drafts.into_inner().unwrap();
     assert_eq!(drafts.len(), expected.len());
     for (draft, (done, found, quoted)) in drafts.into_iter().zip(expected) {
         assert_eq!(draft.change.unwrap().unfinished, steps[done..]);
