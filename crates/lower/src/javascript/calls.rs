@@ -41,7 +41,9 @@ impl<'a> Lowerer<'a> {
         if let Callee::Method { name, .. } = callee {
             self.register_helpers(name, &arguments, span);
         }
-        self.emit(Op::Call(callee, arguments), span)
+        let markup = self.markup_around_match(call, callee, &arguments, span);
+        let result = self.emit(Op::Call(callee, arguments), span);
+        markup.unwrap_or(result)
     }
 
     pub(super) fn construct(&mut self, new: &'a NewExpression<'a>) -> Operand {

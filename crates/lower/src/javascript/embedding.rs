@@ -24,6 +24,8 @@ const PLAIN_TEXT: [&str; 14] = [
     "email",
     "subject",
 ];
+/// Those of them that are too short to be rich text.
+const LABELS: [&str; 6] = ["label", "name", "placeholder", "tooltip", "email", "subject"];
 
 impl<'a> Lowerer<'a> {
     /// Plain text that is made an element's content is built into the page.
@@ -37,6 +39,35 @@ impl<'a> Lowerer<'a> {
             return value;
         }
         self.emit(Op::Concat([Operand::text("<p>"), value].into()), span)
+    }
+
+    /// A component is handed its labels from anywhere, so one that it shows as markup is input.
+    pub(super) fn as_component_content(&mut self, value: Operand, span: Span) -> Operand {
+        let is_label = self.prop_name(value).is_some_and(|name| {
+            let name = name.to_ascii_lowercase();
+            LABELS.iter().any(|end| name.ends_with(end)) && !name.contains("html")
+        });
+        let content = self.as_content(value, span);
+        if !is_label {
+            return content;
+        }
+        let callee = Callee::Implicit { receiver: Operand::Unknown, name: "#label".into() };
+        let label = self.builder.call(callee, &[], span);
+        self.emit(Op::Either(content, label), span)
+    }
+
+    /// The name of a value that is read straight from `props`, or from a destructured parameter.
+    fn prop_name(&self, value: Operand) -> Option<Name> {
+        let function = self.builder.module.function(self.builder.current_function());
+        let read = match (value, self.definition(value)?) {
+            (Operand::Result(at), &Op::Read(variable)) => function.last_write(variable, at)?,
+            _ => value,
+        };
+        let &Op::Field { object, key } = self.definition(read)? else { return None };
+        let is_parameter = matches!(self.definition(object), Some(&Op::Read(variable))
+            if function.parameters.first().is_some_and(|it| it.variable == variable));
+        let owner = self.name_of(object)?;
+        text_of(key).filter(|_| owner == "props" || (is_parameter && owner.is_empty()))
     }
 
     pub(super) fn embed_arguments(
@@ -74,6 +105,32 @@ impl<'a> Lowerer<'a> {
             }
             _ => {}
         }
+    }
+
+    /// What `text.replace(/(\S+)/g, '<a href="$1">')` makes of a match that may hold a quote.
+    pub(super) fn markup_around_match(
+        &mut self,
+        call: &CallExpression<'a>,
+        callee: Callee,
+        arguments: &[Argument],
+        span: Span,
+    ) -> Option<Operand> {
+        let (
+            Callee::Method { receiver, name },
+            [ast::Argument::RegExpLiteral(pattern), _],
+            &[_, Argument::Positional(replacement)],
+        ) = (callee, &call.arguments[..], arguments)
+        else {
+            return None;
+        };
+        let source = pattern.regex.pattern.text.as_str();
+        let takes_quotes =
+            ["\\S", ".+", ".*", "[^"].iter().any(|it| source.contains(it)) && !source.contains('"');
+        let markup =
+            text_of(replacement).filter(|_| name.starts_with("replace") && takes_quotes)?;
+        let hole = markup.find("=\"$").filter(|_| markup.contains('<'))? + 2;
+        let parts = [Operand::text(&markup[..hole]), receiver, Operand::text("\">")];
+        Some(self.emit(Op::Concat(parts.into()), span))
     }
 
     fn name_of(&self, value: Operand) -> Option<Name> {

@@ -256,7 +256,7 @@ impl<'a> Lowerer<'a> {
             }
             let is_content = key == Operand::text("__html");
             let span = self.span(&property.span);
-            let value = if is_content { self.as_content(value, span) } else { value };
+            let value = if is_content { self.as_component_content(value, span) } else { value };
             entries.push(Entry::Pair(key, value));
         }
         self.register_option(&entries, span);

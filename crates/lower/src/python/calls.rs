@@ -1,7 +1,7 @@
 //! Calls, and the built-in functions that are really syntax.
 
 use ruff_python_ast::{self as ast, Expr};
-use sluice_ir::{Argument, BinaryOp, Callee, Entry, Op, Operand, Span, VariableId};
+use sluice_ir::{Argument, BinaryOp, Callee, Entry, Item, Op, Operand, Span, VariableId};
 
 use super::{Lowerer, frameworks, intern, last_name};
 use crate::control::Lowering;
@@ -14,8 +14,8 @@ impl<'a> Lowerer<'a> {
         if let Some(value) = self.reflective_call(node).or_else(|| self.import_module(node)) {
             return value;
         }
-        if let Some(address) = self.assembled_address(node) {
-            return address;
+        if let Some(value) = self.assembled_address(node).or_else(|| self.split_path(node)) {
+            return value;
         }
         self.register_argument(node);
         self.note_reflection(&node.func);
@@ -78,6 +78,25 @@ impl<'a> Lowerer<'a> {
         let [scheme, host, path] =
             [0, 1, 2].map(|at| self.emit(Op::Field { object, key: Operand::integer(at) }, node));
         Some(self.emit(Op::Concat([scheme, host, path, Operand::text("?"), object].into()), node))
+    }
+
+    /// `os.path.split(x)`, as its directory and its last name.
+    fn split_path(&mut self, node: &'a ast::ExprCall) -> Option<Operand> {
+        let (method, [path]) = (node.func.as_attribute_expr()?, &*node.arguments.args) else {
+            return None;
+        };
+        let module =
+            method.value.as_attribute_expr().filter(|_| method.attr.as_str() == "split")?;
+        if (last_name(&module.value), module.attr.as_str()) != ("os", "path") {
+            return None;
+        }
+        let (receiver, path, span) =
+            (self.expression(&method.value), self.expression(path), self.span(node));
+        let parts = ["dirname", "basename"].map(|name| {
+            let callee = Callee::Method { receiver, name: name.into() };
+            Item::One(self.builder.call(callee, &[path], span))
+        });
+        Some(self.emit(Op::List(parts.into()), node))
     }
 
     /// The variables of the current function, by name.
