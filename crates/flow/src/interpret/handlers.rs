@@ -7,7 +7,6 @@ use super::Run;
 use crate::domain::digest;
 use crate::domain::location::Root;
 use crate::domain::marks::{self, Marks};
-use crate::domain::summary::parameter_bit;
 use crate::domain::value::{Atom, Atoms, Kind, Value};
 use crate::facts::{Fact, RECEIVER, Subject};
 use crate::link::{Func, Member};
@@ -49,8 +48,8 @@ impl<'a> Run<'a> {
             }
             let mut atoms = self.input(Root::Parameter(index as u32));
             self.add_parameter_hints(index as u32, &mut atoms);
-            if roles.is_empty() && atoms.iter().any(|atom| atom.library().is_some()) {
-                self.supposed.parameters |= parameter_bit(index as u32);
+            if roles.is_empty() {
+                self.suppose_parameter(index as u32, &mut atoms);
             }
             for role in roles.iter().filter(|role| match parameter.kind {
                 ParameterKind::All => false,

@@ -337,11 +337,10 @@ impl<'a> Run<'a> {
             }) {
                 let own = self.attribute_value(entry, object, node);
                 value = self.memory.join(value, own);
-                // Any field of a request is input, and nothing more: calling it later gives none.
-                let names = &self.models.names;
-                if entry.source.is_some() && names.is_prefix(node) && !names.has_members(node) {
-                    value = self.memory.filter(value, |it| it.kind != atom.kind);
-                }
+            }
+            // It is input and nothing more: calling it later gives none.
+            if self.models.is_any_input(node) {
+                value = self.memory.filter(value, |it| it.kind != atom.kind);
             }
         }
         value

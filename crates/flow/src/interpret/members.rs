@@ -158,6 +158,9 @@ impl Run<'_> {
                         names.member(node, ELEMENT.into()).filter(|_| key != Key::Keys)
                     }),
                 };
+                // Where any field is input, only a caller that knows its object can say so.
+                let is_supposed = atom.marks.flags & (marks::HINT | marks::DECLARED) == marks::HINT;
+                let member = member.filter(|&it| !(is_supposed && self.models.is_any_input(it)));
                 if let Some(keeper) = (member.is_none() && matches!(key, Key::Name(_)))
                     .then(|| self.models.keeper(node))
                     .flatten()

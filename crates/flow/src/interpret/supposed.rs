@@ -1,12 +1,16 @@
 //! Input that a function reads only if it is given a library's object, such as a request. One
 //! caller that gives it such an object must not make its result input for all the others.
 
-use sluice_ir::{Callee, Op};
+use sluice_ir::{BinaryOp, Callee, Op};
 
 use super::Run;
+use crate::domain::marks;
 use crate::domain::summary::{Summary, parameter_bit};
-use crate::domain::value::{Origin, Value};
+use crate::domain::value::{Atoms, Origin, Value};
 use crate::model::Node;
+
+/// A function that tests a parameter for more classes than this takes all kinds of things.
+const MAX_CLASS_TESTS: usize = 1;
 
 #[derive(Default)]
 pub struct Supposed {
@@ -19,6 +23,26 @@ pub struct Supposed {
 impl Run<'_> {
     pub fn has_library_name(&self, value: Value) -> bool {
         self.any(value, |atom| atom.library().is_some_and(|node| node != Node::UNKNOWN))
+    }
+
+    /// Takes the library names among a parameter's atoms for one caller's, or drops them if the
+    /// function is written for any class.
+    pub fn suppose_parameter(&mut self, index: u32, atoms: &mut Atoms) {
+        if atoms.iter().all(|atom| atom.library().is_none()) {
+            return;
+        }
+        let variable = self.function.parameters[index as usize].variable;
+        let class_tests = self.function.instructions.iter().filter(|instruction| {
+            matches!(instruction.op, Op::Binary(BinaryOp::InstanceOf, tested, _)
+                if matches!(self.defining_op(tested), Some(&Op::Read(read)) if read == variable))
+        });
+        if class_tests.count() > MAX_CLASS_TESTS {
+            atoms.0.retain(|atom| atom.library().is_none());
+        } else {
+            self.supposed.parameters |= parameter_bit(index);
+            let names = atoms.0.iter_mut().filter(|atom| atom.library().is_some());
+            names.for_each(|name| name.marks.flags &= !marks::DECLARED);
+        }
     }
 
     /// Notes a source that the current instruction reads from one of those parameters.

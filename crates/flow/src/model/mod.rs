@@ -69,6 +69,13 @@ impl Models {
         self.entries(class).any(|entry| entry.is_unconditional() && self.is_harmless(entry.marks))
     }
 
+    /// Whether the name stands for any field of an object whose fields are all input.
+    pub(crate) fn is_any_input(&self, node: Node) -> bool {
+        self.names.is_prefix(node)
+            && !self.names.has_members(node)
+            && self.entries(node).any(|entry| entry.source.is_some())
+    }
+
     pub(crate) fn rule(&self, rule: RuleId) -> &Rule {
         &self.rules[rule.index()]
     }
