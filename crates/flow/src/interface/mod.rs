@@ -5,14 +5,14 @@ mod offered;
 mod way;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use sluice_ir::{Constant, FunctionId, Name};
+use sluice_ir::{Constant, Exposure, FunctionId, Name};
 
 use self::way::{Way, path};
-use crate::domain::location::{Key, Root};
+use crate::domain::location::{Key, Location, Root};
 use crate::domain::marks;
 use crate::domain::summary::{Place, Sink, Summary, parameter_bit};
 use crate::domain::trace::{TraceId, Traces};
-use crate::domain::value::{Atom, Kind};
+use crate::domain::value::{Atom, Kind, Value};
 use crate::facts::{RECEIVER, Subject};
 use crate::interpret::{Found, Reached, World};
 use crate::link::Func;
@@ -32,9 +32,7 @@ pub fn found<'a>(
 ) -> Vec<Found> {
     let functions = || (0..callers.len()).map(Func::new);
     let is_called = |func: Func| {
-        // A hook that many classes implement is called in ways that resolve to none of them.
-        let function = world.link.function(func);
-        (function.class.is_some() && world.link.methods_named(function.name).len() > MAX_NAMESAKES)
+        is_hook(world, func)
             || callers[func.index()]
                 .iter()
                 .any(|&caller| caller != func && !is_outside(world, caller))
@@ -44,7 +42,9 @@ pub fn found<'a>(
     let entries = functions().filter_map(|func| {
         let is_offered = offered[func.index()] && !is_main(world, func);
         let is_audited = world.options.audit && world.has_sinks(func);
-        let is_open = is_offered || (is_audited && offered::is_nameable(world, func));
+        let is_open = is_offered
+            || is_open_hook(world, func)
+            || (is_audited && offered::is_nameable(world, func));
         // What the program calls is no test, whatever its file's name.
         let is_test = world.link.is_test(func) && !is_called[func.index()];
         if !is_open || is_test || is_handler(world, func) {
@@ -84,8 +84,10 @@ pub fn found<'a>(
             };
             ways.iter().for_each(|way| flaws.add(way, is_offered, sink));
         }
-        if is_offered {
-            flaws.add_returned_markup(func, summary, is_called[func.index()]);
+        if is_offered || is_open_hook(world, func) {
+            for markup in handed_out(summary) {
+                flaws.add_markup(func, summary, markup, is_called[func.index()]);
+            }
         }
     }
     for &(func, summary, is_offered) in &entries {
@@ -94,6 +96,29 @@ pub fn found<'a>(
         }
     }
     flaws.found
+}
+
+/// A method that many classes implement is called in ways that resolve to none of them.
+fn is_hook(world: &World<'_>, func: Func) -> bool {
+    let function = world.link.function(func);
+    function.class.is_some() && world.link.methods_named(function.name).len() > MAX_NAMESAKES
+}
+
+/// No source is followed into a hook, so the markup that it builds is judged as a library's is.
+fn is_open_hook(world: &World<'_>, func: Func) -> bool {
+    let exposure = &world.link.untracked_program().interface.exposure;
+    exposure.get(world.link.locate(func).0.index()) == Some(&Exposure::Importable)
+        && is_hook(world, func)
+        && offered::is_nameable(world, func)
+}
+
+/// A function's result, and what it adds to string builders that outlive the call.
+fn handed_out(summary: &Summary) -> impl Iterator<Item = Value> {
+    let is_text = |location: Location| {
+        matches!(summary.locations[location.index()], Place::Child(_, Key::Text))
+    };
+    let appended = summary.writes.iter().filter(move |write| is_text(write.0));
+    summary.result.into_iter().chain(appended.map(|write| write.1))
 }
 
 fn is_handler(world: &World<'_>, func: Func) -> bool {
@@ -192,8 +217,8 @@ impl<'a> Flaws<'a> {
     }
 
     /// Whoever is handed markup takes it for safe, so the place that builds it is the sink.
-    fn add_returned_markup(&mut self, func: Func, summary: &'a Summary, is_called: bool) {
-        let result = summary.result.unwrap_or_default().of(&summary.atoms);
+    fn add_markup(&mut self, func: Func, summary: &'a Summary, text: Value, is_called: bool) {
+        let result = text.of(&summary.atoms);
         if !result.iter().any(|atom| matches!(atom.kind, Kind::Text(shape) if shape.is_markup)) {
             return;
         }

@@ -22,7 +22,8 @@ impl Run<'_> {
         let words = self.words(command);
         let text = |index: usize| self.likely_text(*words.placed.get(index)?);
         let program = match text(0) {
-            Some(name) => Program::named(name),
+            // The function that runs a list may put the program first.
+            Some(name) => Program::named(name).or_else(|| Program::with_command(name)),
             None => text(1).and_then(Program::with_command),
         };
         if let Some(program) = program {
@@ -78,6 +79,9 @@ impl Run<'_> {
 
     /// One list from a program and the lists of its arguments.
     pub fn command_of(&mut self, parts: &[Value]) -> Value {
+        if let [whole] = *parts {
+            return whole;
+        }
         let command = self.new_list(&parts[..parts.len().min(1)]);
         for &part in parts.iter().skip(1) {
             if !self.has_written(part, Key::Keys) {
