@@ -32,7 +32,7 @@ const BUNDLER_MARKS: &[&str] =
     &["function __webpack_require__(", "webpackBootstrap", "var __commonJS =", "parcelRequire ="];
 const LONG_LINE: usize = 500;
 /// How far into a file its banner and its bundler's prelude are looked for.
-const BANNER_BYTES: usize = 300;
+const BANNER_BYTES: usize = 600;
 const PRELUDE_BYTES: usize = 4096;
 /// A smaller file with a release banner is more likely written by hand.
 const SMALLEST_LIBRARY: usize = 20_000;
@@ -96,10 +96,16 @@ fn is_minified(text: &str) -> bool {
     text.lines().filter(is_code).map(str::len).sum::<usize>() > text.len() / 2
 }
 
-/// A comment that minifiers keep, or the licence of a very large file, holding a version such as `v3.7.1`.
+/// A comment that minifiers keep, or the licence of a very large file, holding a version such as `v3.7.1-rc`.
 fn is_release_banner(head: &str, file_size: usize) -> bool {
     let is_version = |word: &str| {
-        let numbers: Vec<&str> = word.trim_start_matches('v').split('.').collect();
+        let numbers: Vec<&str> = word
+            .split(['+', '-'])
+            .next()
+            .unwrap_or(word)
+            .trim_start_matches('v')
+            .split('.')
+            .collect();
         numbers.len() == 3 && numbers.iter().all(|number| number.parse::<u16>().is_ok())
     };
     let is_licence = head.trim_start().starts_with("/*") && head.to_lowercase().contains("licen");
@@ -130,6 +136,7 @@ mod tests {
     fn a_banner_counts_only_with_a_version() {
         let body = "run();\n".repeat(5000);
         assert!(script_reason("a.js", &format!("/*! Widgets v1.2.3 */\n{body}")).is_some());
+        assert!(script_reason("a.js", &format!("/*! Widgets v1.2.3+slim */\n{body}")).is_some());
         assert!(script_reason("a.js", &format!("/*! Widgets, MIT */\n{body}")).is_none());
         let plain = "/*\n * Widgets 1.2.3\n * MIT licence\n */\n";
         assert!(script_reason("a.js", &format!("{plain}{body}")).is_none());

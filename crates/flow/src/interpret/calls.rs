@@ -161,6 +161,13 @@ impl Run<'_> {
             return self.memory.join(result, other);
         }
         let mut targets = self.targets(callee, arguments);
+        // A place that some code fills with a library's object is called for what others put there.
+        if self.module.semantics.call_method.is_some() {
+            targets.retain(|atom| {
+                atom.marks.flags & (marks::HINT | marks::STATIC) != marks::HINT
+                    || atom.library().is_none_or(|node| !self.models.names.has_members(node))
+            });
+        }
         if targets.is_empty() && self.any(callee, |atom| matches!(atom.kind, Kind::Namespace(_))) {
             let default = self.member(callee, Key::Name("default".into()), Purpose::Call);
             targets = self.targets(default, arguments);

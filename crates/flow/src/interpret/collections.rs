@@ -327,7 +327,8 @@ impl Run<'_> {
             return self.memory.mark(part, Marks::of(marks::CUT));
         }
         self.note_start(value, part);
-        part
+        let is_rooted = self.all(value, |it| !it.is_taint() || it.marks.has(marks::LEADING_SLASH));
+        self.memory.mark(part, Marks::of(if is_rooted { marks::LEADING_SLASH } else { 0 }))
     }
 
     fn bounds(&self, start: Value, end: Value, length: usize) -> Option<std::ops::Range<usize>> {

@@ -161,8 +161,11 @@ impl<'a> Run<'a> {
         names.any(|name| pattern.finds(&name))
     }
 
-    /// Whether the code around a flagged call shows that it guards nothing.
+    /// Whether the code around a flagged call shows that it guards nothing, or was asked for.
     pub fn is_excused(&self, rule: &Rule) -> bool {
+        if rule.excused_under.as_ref().is_some_and(|setting| self.is_under(setting)) {
+            return true;
+        }
         let Some(excuse) = &rule.excused_by else { return false };
         let file = self.link.path(self.func).rsplit('/').next().unwrap_or_default();
         let is_near = |pattern| self.is_within(pattern) || self.is_beside(pattern);

@@ -6,7 +6,7 @@ use super::Run;
 use super::booleans::is_boolean;
 use crate::domain::location::{Key, Root};
 use crate::domain::marks::{self, Marks};
-use crate::domain::state::{Proof, Proofs, Test};
+use crate::domain::state::{Proofs, Test};
 use crate::domain::value::{Atom, Kind, Value};
 use crate::text::pattern::{Extent, Pattern};
 use crate::text::shape::Shape;
@@ -92,16 +92,8 @@ impl Run<'_> {
             if atom.marks.has(marks::CUT) && marks.has(marks::NO_DOT_DOT) {
                 proofs.add_all(&self.proofs_about_whole(atom));
             }
-            let input = atom
-                .input()
-                .filter(|&input| self.memory.locations[input].identity == atom.identity);
             if marks != Marks::NONE {
-                let identity = if marks.has(marks::OF_EACH) {
-                    self.identity_of_each(atom)
-                } else {
-                    atom.identity
-                };
-                proofs.add(Proof { identity, input, marks });
+                self.prove(*atom, marks, &mut proofs);
             }
         }
         proofs

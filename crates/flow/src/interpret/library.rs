@@ -151,6 +151,9 @@ impl<'a> Run<'a> {
             result = self.number(&[taint]);
         }
         result = self.with_marks(result, marks);
+        if let (true, &[encoded]) = (marks.has(marks::DECODED), &arguments.positional[..]) {
+            self.note_copy(encoded, result);
+        }
         for entry in entries {
             let source = self.entry_source(entry, self.salt);
             let source = self.memory.mark(source, marks.checks());

@@ -11,6 +11,7 @@ mod collections;
 mod conditions;
 mod constructors;
 mod control;
+mod copies;
 mod embedding;
 mod export;
 mod fields;
@@ -199,6 +200,8 @@ struct Run<'a> {
     universals: universals::Universals,
     needs: Needs,
     supposed: supposed::Supposed,
+    /// The identities of tidied copies, each with its original.
+    copies: Vec<(u32, Atom)>,
     specialisation: specialise::Specialisation,
     wrote_inputs: bool,
     /// The inputs that this function writes itself, not through a callee.
@@ -287,6 +290,7 @@ impl<'a> Run<'a> {
             universals: universals::Universals::default(),
             needs: Needs::default(),
             supposed: Default::default(),
+            copies: Vec::new(),
             specialisation,
             wrote_inputs: false,
             own_writes: FxHashSet::default(),

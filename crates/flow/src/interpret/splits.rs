@@ -6,7 +6,7 @@ use super::Run;
 use super::guards::Query;
 use super::strings::Replacing;
 use crate::domain::marks::{self, Marks};
-use crate::domain::state::{Proof, Proofs};
+use crate::domain::state::Proofs;
 use crate::domain::value::{Atom, Value};
 
 impl Run<'_> {
@@ -90,13 +90,7 @@ impl Run<'_> {
         let wholes = splits.iter().flat_map(|&(_, text)| self.memory.get(text));
         let mut proofs = Proofs::default();
         for whole in wholes.filter(|atom| atom.is_taint()) {
-            let input =
-                whole.input().filter(|&it| self.memory.locations[it].identity == whole.identity);
-            proofs.add(Proof {
-                identity: whole.identity,
-                input,
-                marks: Marks::of(marks::NO_DOT_DOT),
-            });
+            self.prove(*whole, Marks::of(marks::NO_DOT_DOT), &mut proofs);
         }
         proofs
     }

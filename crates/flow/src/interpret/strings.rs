@@ -113,12 +113,12 @@ impl Run<'_> {
             _ => None,
         });
         let Some(known) = known.reduce(Shape::merge) else {
-            // The address of the page or request is past its host, whatever else it holds.
+            // The address of the page or request is past its host, and so is a path after one.
             let mut sources = atoms.iter().filter(|atom| atom.is_taint()).peekable();
             let is_address = |atom: &Atom| {
-                matches!(atom.kind, Kind::Source(_))
-                    && atom.marks.has(marks::FIXED_HOST)
-                    && !atom.marks.has(marks::ALTERED)
+                let is_whole =
+                    matches!(atom.kind, Kind::Source(_)) && !atom.marks.has(marks::ALTERED);
+                is_whole && atom.marks.has(marks::FIXED_HOST) || before.is_ended_by(atom.marks)
             };
             let is_address = sources.peek().is_some() && sources.all(is_address);
             return if is_address { before.then_address() } else { before.then_hole() };
@@ -310,13 +310,6 @@ impl Run<'_> {
         let adds_backslash = new.is_some_and(|new| {
             new.starts_with('\\') && !new.trim_start_matches('\\').starts_with(char::is_alphabetic)
         });
-        // Taking out a filler leaves the rest as it was, so a check of what is left covers the whole.
-        if new == Some("") && pattern.is_none() && self.likely_text(target) == Some("_") {
-            let kept = self.flatten_value(text);
-            let kept = self.memory.mark(kept, Marks::of(marks::STRING));
-            let shape = self.text_atom(text);
-            return self.memory.join(kept, shape);
-        }
         // The first slash stays if another is put in its place.
         let keeps_root = new.is_some_and(|new| new.starts_with('/'))
             && self.all(text, |atom| !atom.is_taint() || atom.marks.has(marks::LEADING_SLASH));
@@ -338,6 +331,9 @@ impl Run<'_> {
             }
             atom.is_taint().then_some(Atom { marks: Marks { flags, ..atom.marks }, ..*atom })
         });
+        if self.is_tidying(target, new) {
+            self.note_copy(text, kept);
+        }
         let added = if self.any(replacement, |atom| matches!(atom.kind, Kind::Function(_))) {
             let matched = self.derive(&[text]);
             self.call_back(replacement, &[matched])

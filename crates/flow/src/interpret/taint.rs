@@ -19,6 +19,7 @@ type Holders = smallvec::SmallVec<[Location; 8]>;
 const MAX_GATHERED: usize = 32;
 const MAX_STRAINED_HOLDERS: usize = 24;
 const MAX_STORED_STEPS: u32 = 10;
+const MAX_DOUBTFUL_STORED_STEPS: u32 = 7;
 /// An input that a limit has blurred is followed only this far towards a sink.
 const MAX_BLURRED_STEPS: u32 = 3;
 const MAX_DOUBTFUL_STEPS: u32 = 22;
@@ -170,6 +171,7 @@ impl Run<'_> {
             // Buffers are reused, and what one held earlier is not always forgotten.
             _ if steps > MAX_DOUBTFUL_STEPS && self.models.has_buffers => Certainty::Guessed,
             _ if is_stored && (doubt >= 2 || steps > MAX_STORED_STEPS) => Certainty::Guessed,
+            1 if is_stored && steps > MAX_DOUBTFUL_STORED_STEPS => Certainty::Guessed,
             2.. => Certainty::Likely,
             _ => Certainty::Sure,
         }

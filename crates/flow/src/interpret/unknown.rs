@@ -98,11 +98,11 @@ impl Run<'_> {
         let receiver =
             self.memory.filter(arguments.receiver, |atom| !is_own || atom.reference().is_none());
         let mut values: SmallVec<[Value; 6]> =
-            arguments.positional.iter().copied().chain([receiver, arguments.spread]).collect();
-        // Named arguments are as often options or a template's variables as the text to work on.
-        for option in
-            arguments.keywords.iter().map(|&(_, value)| value).chain([arguments.keyword_spread])
-        {
+            arguments.positional.iter().copied().chain([receiver]).collect();
+        // Named arguments are as often options or a template's variables as the text to work on,
+        // and so are those that a wrapper hands on unseen.
+        let named = arguments.keywords.iter().map(|&(_, value)| value);
+        for option in named.chain([arguments.spread, arguments.keyword_spread]) {
             values.push(self.memory.mark(option, Doubt::Slight.into()));
         }
         let derived = self.derive(&values);

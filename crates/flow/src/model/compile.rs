@@ -99,6 +99,7 @@ impl<'a> Compiler<'a> {
         self.models.rules.push(Rule {
             excused_by: rule.excused_by.as_ref().map(LazyPattern::new),
             confirmed_by: rule.confirmed_by.as_ref().map(LazyPattern::new),
+            excused_under: rule.excused_under.as_ref().map(LazyPattern::new),
             prelude_names: rule.prelude_names.as_ref().map(LazyPattern::new),
             option_rule: rule.option_rule.as_deref().and_then(|rule| self.rule(rule).ok()),
             sources: rule.sources.clone(),

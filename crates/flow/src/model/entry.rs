@@ -177,6 +177,7 @@ pub struct Rule {
     pub report_at_sink: bool,
     pub excused_by: Option<LazyPattern>,
     pub confirmed_by: Option<LazyPattern>,
+    pub excused_under: Option<LazyPattern>,
     pub prelude_names: Option<LazyPattern>,
     pub option_rule: Option<RuleId>,
     pub backtracking: Option<Growth>,

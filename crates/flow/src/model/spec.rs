@@ -402,6 +402,8 @@ pub struct RuleSpec {
     pub excused_by: Option<String>,
     /// Unless this one finds a name or literal near it.
     pub confirmed_by: Option<String>,
+    /// It is also sound in a branch whose condition has a name that this pattern finds.
+    pub excused_under: Option<String>,
     /// A call whose name this pattern finds is not reported beside a use that it prepares.
     pub prelude_names: Option<String>,
     /// The rule broken when a command at one of this rule's sinks may take input for an option.

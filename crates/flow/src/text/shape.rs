@@ -146,6 +146,11 @@ impl Shape {
         }
     }
 
+    /// Whether text with these marks would end the host, as a slash does.
+    pub fn is_ended_by(self, next: Marks) -> bool {
+        self.url == Url::Open && next.has(marks::LEADING_SLASH)
+    }
+
     pub fn has_fixed_host(self) -> bool {
         self.url == Url::Fixed
     }
@@ -154,8 +159,7 @@ impl Shape {
     pub fn place(self, mut own: Marks, added: u64) -> Marks {
         let mut added = self.marks() | added;
         match self.url {
-            // A slash ends the host.
-            Url::Open if own.has(marks::LEADING_SLASH) => added |= marks::FIXED_HOST,
+            _ if self.is_ended_by(own) => added |= marks::FIXED_HOST,
             Url::Slash => {
                 added |= marks::LEADING_SLASH;
                 if !own.has(marks::NO_LEADING_SLASH) {

@@ -79,6 +79,8 @@ pub(super) struct FileKind {
     pub syntax: Syntax,
     /// Documentation, a sample to be copied or a set-up for one machine: its values are likely made up.
     pub is_example: bool,
+    /// A CI job, whose own services need a password and live only as long as it does.
+    pub is_job: bool,
 }
 
 /// A folder such as `local-env`, whose services live only on a developer's machine.
@@ -143,7 +145,8 @@ impl FileKind {
         let in_examples = above_package.split('/').any(|folder| EXAMPLES.contains(&folder));
         let is_local = name == "tox.ini" || above_package.split('/').any(is_local_setup);
         let is_example = is_prose || is_template || in_examples || is_named_example || is_local;
-        Self { syntax, is_example }
+        let is_job = folders.ends_with(".github/workflows") || name == ".gitlab-ci.yml";
+        Self { syntax, is_example, is_job }
     }
 
     pub fn is_code(self) -> bool {

@@ -141,6 +141,17 @@ const FILE_ENDINGS: &[&str] = &[
     "js", "png", "svg", "env", "conf",
 ];
 
+/// What a form's password field must be, in a list such as `required|min:8`.
+const VALIDATION_RULES: &[&str] =
+    &["required", "nullable", "sometimes", "confirmed", "filled", "string", "bail"];
+
+/// The code that joins a variable to the literal that names it, as in `"key='" + key + "'"`.
+fn is_between_literals(value: &str) -> bool {
+    let inner = value.trim_matches(['"', '\'']);
+    [".$", " . ", " + "].iter().any(|operator| inner.starts_with(operator))
+        || (inner != value && inner.starts_with('+') && inner.ends_with('+'))
+}
+
 /// It is empty, has a gap to be filled, or says where or how the real value is kept.
 pub(super) fn is_absent(value: &str) -> bool {
     let starts =
@@ -152,7 +163,12 @@ pub(super) fn is_absent(value: &str) -> bool {
         || value.contains(":$apr1$") || value.contains(":$2y$")
         || HOLES.iter().any(|hole| value.contains(hole))
         // Translated text, in a file that can hold only ASCII.
-        || value.starts_with("\\u")
+        || value.starts_with("\\u") || value.contains("\\u00")
+        // Only the prefix that an issuer gives its keys.
+        || (value.len() < 6 && value.ends_with(['-', '_']))
+        || (value.contains('|') && value.split('|').any(|rule| VALIDATION_RULES.contains(&rule)))
+        || (value.starts_with("--") && value.ends_with('='))
+        || is_between_literals(value)
         // How a certificate or public key starts in base64.
         || (value.starts_with("MII") && value.len() > 100)
 }

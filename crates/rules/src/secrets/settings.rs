@@ -76,6 +76,7 @@ fn judge(text: &str, assignment: Assignment, meaning: Meaning, file: FileKind) -
     let mut confidence = match confidence(meaning, look, value, file)? {
         // Stored passwords are hashed, but a program's own settings hold the real thing.
         _ if is_password && values::may_be_digest(value) && !is_variable(name) => Confidence::Low,
+        _ if is_password && file.is_job && look < Look::Random => Confidence::Low,
         _ if values::is_sequence(value) || file.is_example => Confidence::Low,
         confidence => confidence,
     };
