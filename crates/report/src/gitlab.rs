@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use sluice_finding::{Finding, ScanResult, Severity};
 
 use crate::markup::prose;
-use crate::{TOOL_NAME, TOOL_VERSION, notices, remarks, write_json};
+use crate::{TOOL_NAME, TOOL_VERSION, notices, remarks, triage, write_json};
 
 const SCHEMA_VERSION: &str = "15.0.4";
 const NAME_CHARACTERS: usize = 255;
@@ -26,6 +26,7 @@ pub(crate) fn write(
     let notes = result.notes.iter().map(|note| message("warn", note.to_string()));
     let unfinished = notices::warnings(result).map(|warning| message("warn", warning));
     let statements = notices::statements(result).map(|it| message("info", it.line()));
+    let totals = triage::totals(result).map(|total| message("info", total));
     let report = json!({
         "version": SCHEMA_VERSION,
         "vulnerabilities": Vec::from_iter(result.findings.iter().map(|it| vulnerability(it, result))),
@@ -36,7 +37,7 @@ pub(crate) fn write(
             "scanner": tool,
             "start_time": time(started)?,
             "end_time": time(SystemTime::now())?,
-            "messages": Vec::from_iter(failures.chain(unfinished).chain(statements).chain(notes)),
+            "messages": Vec::from_iter(failures.chain(unfinished).chain(statements).chain(totals).chain(notes)),
         },
     });
     write_json(&report, out)

@@ -64,7 +64,8 @@ fn evidence(region: &Region, quoted: Range<usize>) -> Result<Evidence, Ungrounde
     {
         return Err(Ungrounded::NotCode);
     }
-    let does_something = is_whole && words == 1 && code.contains(['(', '=', '"']);
+    let is_marked = code.trim_start().starts_with(['@', '<', '{', '$']) || code.contains(['(', '=', '"']);
+    let does_something = is_whole && words == 1 && is_marked;
     if splits_a_word || (words < 2 && !does_something) {
         return Err(Ungrounded::Fragment);
     }
@@ -92,7 +93,7 @@ fn code_in(region: &Region, bytes: Range<usize>) -> String {
 }
 
 fn is_in_word(character: char) -> bool {
-    character.is_alphanumeric() || character == '_'
+    character.is_alphanumeric() || matches!(character, '_' | '$')
 }
 
 #[cfg(test)]
@@ -111,7 +112,8 @@ check()
 name = clean(name)
 text = `
 name = strip(name)
-`";
+`
+@guarded";
 
     fn region(text: &str) -> Region {
         let document = Document::new("a".into(), text.to_owned(), &[]);
@@ -128,6 +130,7 @@ name = strip(name)
         assert_eq!(lines("  name = clean(name)\n", 4), Ok((6, 6)));
         assert_eq!(lines("check()\r\nname = clean(name)", 1), Ok((5, 6)));
         assert_eq!(lines("check()", 1), Ok((5, 5)));
+        assert_eq!(lines("@guarded", 1), Ok((10, 10)));
         let elsewhere = Region { path: "b".into(), start_line: 50, ..region(CODE) };
         let found = ground("escape(name)", [&elsewhere, &region(CODE)], (&"a".into(), 53)).unwrap();
         assert_eq!(

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::Context;
 use sluice::eval::{PrepareOptions, RunOptions, Scanner, ScoreOptions};
-use sluice_llm::{Endpoint, Limits};
+use sluice::llm::{Endpoint, Limits};
 
 use super::score::publish;
 use super::{Status, Workspace, tell};
@@ -57,6 +57,11 @@ impl Triage {
         let scorecard =
             harness.score(std::slice::from_ref(&self.tool), &ScoreOptions::default())?;
         publish(&harness, &self.tool, &scorecard)?;
+        let cards = scorecard.tools.iter().flat_map(|tool| &tool.benchmarks);
+        anyhow::ensure!(
+            cards.filter_map(|card| card.triage.as_ref()).any(|triage| triage.judged > 0),
+            "the model judged no finding, so nothing is measured; the scans' logs in the results say why"
+        );
         Ok(status)
     }
 }

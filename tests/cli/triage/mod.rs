@@ -1,5 +1,6 @@
 //! `--triage` against a stand-in for the model, and `sluice verdict`.
 
+mod controls;
 mod failures;
 mod formats;
 mod judging;
@@ -62,7 +63,7 @@ fn open_view(parameter: &str) -> String {
 fn answer(verdict: &str, confidence: f64, quote: &str) -> Value {
     json!({
         "reachable": true,
-        "sanitized": verdict == "refute",
+        "sanitized": verdict.eq_ignore_ascii_case("refute"),
         "verdict": verdict,
         "confidence": confidence,
         "quote": quote,

@@ -168,7 +168,7 @@ fn a_similar_verdict_is_an_example_and_a_lapsed_one_on_the_same_finding_is_not()
     let (with, without): (Vec<_>, Vec<_>) =
         prompts.partition(|it| it.contains("false-positive: Only known names."));
     assert_eq!((with.len(), without.len()), (1, 2));
-    assert_has(&with[0], &["Place: app.py", "request.args['n'] -> "]);
+    assert_has(&with[0], &["Place: app.py", "request.args -> shell.listing(name) -> "]);
 }
 
 #[test]

@@ -10,7 +10,6 @@ use crate::task::sorted_set;
 const WIDTH: f64 = 520.0;
 const TOP: f64 = 14.0;
 const AXIS_HEIGHT: f64 = 40.0;
-const TICKS: [f64; 5] = [0.0, 0.25, 0.5, 0.75, 1.0];
 /// As many as the style sheet has.
 const COLOURS: usize = 4;
 const LINE_HEIGHT: f64 = 13.0;
@@ -71,7 +70,7 @@ fn intervals(series: &[Series<(String, Proportion)>]) -> (f64, Markup) {
     let bottom = TOP + row_height * labels.len() as f64;
     let x = scale(130.0, WIDTH - 20.0);
     let marks = html! {
-        (horizontal_axis(&x, bottom, "with 95% Wilson intervals"))
+        (horizontal_axis(&x, bottom, &Axis::whole("with 95% Wilson intervals")))
         @for (row, label) in labels.iter().enumerate() {
             @let top = TOP + row_height * row as f64;
             text x=(x(0.0) - 10.0) y=(top + row_height / 2.0 + 4.0) text-anchor="end" {
@@ -93,7 +92,7 @@ fn intervals(series: &[Series<(String, Proportion)>]) -> (f64, Markup) {
 }
 
 fn roc(series: &[Series<RocPoint>]) -> (f64, Markup) {
-    let mut square = Square::new(["false positive rate", "true positive rate"]);
+    let mut square = Square::new(Axis::whole("false positive rate"), Axis::whole("true positive rate"));
     let marks = html! {
         (square.axes())
         (line("chance", square.at(0.0, 0.0), square.at(1.0, 1.0)))
@@ -119,7 +118,9 @@ fn roc(series: &[Series<RocPoint>]) -> (f64, Markup) {
 }
 
 fn precision_recall(series: &[Series<(String, Proportion, Proportion)>]) -> (f64, Markup) {
-    let mut square = Square::new(["recall", "precision"]);
+    let all = || series.iter().flat_map(|one| &one.marks);
+    let across = Axis::around("recall", all().map(|mark| mark.1));
+    let mut square = Square::new(across, Axis::around("precision", all().map(|mark| mark.2)));
     let marks = html! {
         (square.axes())
         @for (index, one) in series.iter().enumerate() {
@@ -141,32 +142,61 @@ fn precision_recall(series: &[Series<(String, Proportion, Proportion)>]) -> (f64
     (Square::BOTTOM, marks)
 }
 
+struct Axis {
+    title: &'static str,
+    low: f64,
+    high: f64,
+}
+
+impl Axis {
+    fn whole(title: &'static str) -> Self {
+        Self { title, low: 0.0, high: 1.0 }
+    }
+
+    /// From tenth to tenth, and no longer than these intervals need.
+    fn around(title: &'static str, shares: impl Iterator<Item = Proportion>) -> Self {
+        let widen = |(low, high): (f64, f64), it: Proportion| (low.min(it.low), high.max(it.high));
+        let (low, high) = shares.fold((1.0, 0.0), widen);
+        Self { title, low: (low * 10.0).floor() / 10.0, high: (high * 10.0).ceil() / 10.0 }
+    }
+
+    fn ticks(&self) -> [f64; 5] {
+        [0.0, 250.0, 500.0, 750.0, 1000.0].map(|part| (1000.0 * self.low + part * (self.high - self.low)).round() / 1000.0)
+    }
+
+    /// How far along it a value lies, from 0 to 1.
+    fn share(&self, value: f64) -> f64 {
+        (value - self.low) / (self.high - self.low)
+    }
+}
+
 /// A plot of one proportion against another.
 struct Square {
-    /// Across, and up.
-    titles: [&'static str; 2],
+    across: Axis,
+    up: Axis,
     labelled: Vec<(f64, f64, f64)>,
 }
 
 impl Square {
     const BOTTOM: f64 = 340.0;
 
-    fn new(titles: [&'static str; 2]) -> Self {
-        Self { titles, labelled: Vec::new() }
+    fn new(across: Axis, up: Axis) -> Self {
+        Self { across, up, labelled: Vec::new() }
     }
 
     fn at(&self, across: f64, up: f64) -> (f64, f64) {
-        (scale(56.0, WIDTH - 110.0)(across), scale(Self::BOTTOM, TOP)(up))
+        let x = scale(56.0, WIDTH - 110.0)(self.across.share(across));
+        (x, scale(Self::BOTTOM, TOP)(self.up.share(up)))
     }
 
     fn axes(&self) -> Markup {
-        let turn = format!("translate(14 {}) rotate(-90)", self.at(0.0, 0.5).1);
+        let turn = format!("translate(14 {}) rotate(-90)", TOP.midpoint(Self::BOTTOM));
         html! {
-            (horizontal_axis(&|share| self.at(share, 0.0).0, Self::BOTTOM, self.titles[0]))
-            text transform=(turn) text-anchor="middle" { (self.titles[1]) }
-            @for tick in TICKS {
-                @let (x, y) = self.at(0.0, tick);
-                (line("grid", (x, y), self.at(1.0, tick)))
+            (horizontal_axis(&|value| self.at(value, 0.0).0, Self::BOTTOM, &self.across))
+            text transform=(turn) text-anchor="middle" { (self.up.title) }
+            @for tick in self.up.ticks() {
+                @let (x, y) = self.at(self.across.low, tick);
+                (line("grid", (x, y), self.at(self.across.high, tick)))
                 text x=(x - 8.0) y=(y + 4.0) text-anchor="end" { (tick) }
             }
         }
@@ -195,13 +225,13 @@ fn has_room(taken: &mut Vec<(f64, f64, f64)>, (x, y): (f64, f64), label: &str) -
     is_free
 }
 
-fn horizontal_axis(x: &impl Fn(f64) -> f64, bottom: f64, title: &str) -> Markup {
+fn horizontal_axis(x: &impl Fn(f64) -> f64, bottom: f64, axis: &Axis) -> Markup {
     html! {
-        @for tick in TICKS {
+        @for tick in axis.ticks() {
             (line("grid", (x(tick), TOP), (x(tick), bottom)))
             text x=(x(tick)) y=(bottom + 16.0) text-anchor="middle" { (tick) }
         }
-        text x=(x(0.5)) y=(bottom + 33.0) text-anchor="middle" { (title) }
+        text x=(x(axis.low.midpoint(axis.high))) y=(bottom + 33.0) text-anchor="middle" { (axis.title) }
     }
 }
 

@@ -60,7 +60,8 @@ fn suggested(triage: &TriageCard) -> Option<&Point> {
 
 fn advice(triage: &TriageCard) -> String {
     let Some(best @ Point { threshold: Some(threshold), .. }) = suggested(triage) else {
-        return "No threshold gives a better F1 than no triage, so none is suggested.".to_owned();
+        return "No threshold both raises F1 and removes more false findings than true ones, so none \
+                is suggested.".to_owned();
     };
     format!(
         "Suggested operating point: --dismiss-at {threshold}. It has the best F1, {} against {} \

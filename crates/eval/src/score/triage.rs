@@ -15,11 +15,14 @@ pub struct TriageCard {
     pub before: Point,
     /// As the scanner reported.
     pub after: Point,
+    /// Findings that triage confirmed, doubted or dismissed.
+    pub judged: usize,
     /// Findings on which triage failed or was unsure. They are open at every threshold.
     pub unjudged: usize,
     /// Rising.
     pub thresholds: Vec<Point>,
-    /// The highest of the thresholds with the best F1; absent if none is better than no triage.
+    /// The highest with the best F1, of those that beat no triage and remove more false findings
+    /// than true ones.
     pub suggested_threshold: Option<f64>,
 }
 
@@ -57,11 +60,14 @@ impl TriageCard {
         let thresholds: Vec<_> =
             THRESHOLDS.into_iter().map(|it| at(it).map(since)).collect::<Result<_>>()?;
         let f1 = |point: &Point| point.f1.unwrap_or(0.0);
-        let best = thresholds.iter().max_by(|left, right| f1(left).total_cmp(&f1(right)));
+        // Several findings can be on one flaw, so F1 can rise while more true ones go than false.
+        let helps = |it: &&Point| f1(it) > f1(&before) && it.false_removed > it.true_lost;
+        let best = thresholds.iter().filter(helps).max_by(|left, right| f1(left).total_cmp(&f1(right)));
         Ok(Some(Self {
             after: since(Point::of(cases, None, |it| !it.is_dismissed())?),
+            judged: marks().filter(|mark| !mark.is_unjudged).count(),
             unjudged: marks().filter(|mark| mark.is_unjudged).count(),
-            suggested_threshold: best.filter(|it| f1(it) > f1(&before)).and_then(|it| it.threshold),
+            suggested_threshold: best.and_then(|it| it.threshold),
             thresholds,
             before,
         }))
