@@ -63,7 +63,10 @@ impl Passages {
         let is_outside = |it: &Range<usize>| outside.get(it.start).is_some_and(|it| *it != b' ');
         let statements = statements.filter(is_outside).map(|it| passage(String::new(), &code, it));
         let statements = statements.collect();
-        Self { path, functions, statements, rest: passage(String::new(), &outside, 0..text.len()) }
+        // Or a file's only statement would still pass for the whole after another is added.
+        let rest =
+            Passage { symbol: String::new(), ..passage("*".to_owned(), &outside, 0..text.len()) };
+        Self { path, functions, statements, rest }
     }
 
     pub fn all(&self) -> impl Iterator<Item = &Passage> {

@@ -64,7 +64,8 @@ fn evidence(region: &Region, quoted: Range<usize>) -> Result<Evidence, Ungrounde
     {
         return Err(Ungrounded::NotCode);
     }
-    let is_marked = code.trim_start().starts_with(['@', '<', '{', '$']) || code.contains(['(', '=', '"']);
+    let is_marked =
+        code.trim_start().starts_with(['@', '<', '{', '$']) || code.contains(['(', '=', '"']);
     let does_something = is_whole && words == 1 && is_marked;
     if splits_a_word || (words < 2 && !does_something) {
         return Err(Ungrounded::Fragment);

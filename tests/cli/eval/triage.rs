@@ -76,7 +76,8 @@ fn without_a_model_or_without_triage_nothing_is_measured() {
     let project = corpus();
     project.try_eval("triage -b own").assert_refused(&["no model to measure", "SLUICE_LLM_URL"]);
     let server = StandIn::always(Reply::raw(401, ""));
-    Run::of(project.eval_command("triage -b own").envs(server.environment())).assert_refused(&["judged no finding"]);
+    Run::of(project.eval_command("triage -b own").envs(server.environment()))
+        .assert_refused(&["judged no finding"]);
     project.eval("run --tool t --preset sluice --limit 1");
     assert!(project.score().get("triage").is_none());
     assert!(!project.scorecard().contains("Triage"));

@@ -30,13 +30,21 @@ impl Judge for Stub {
             _ => (Stance::Refute, "bind(name)".to_owned()),
         };
         self.0.lock().unwrap().push(id);
-        Ok(Answer { reachable: true, sanitized: false, verdict, confidence: 1.0, quote, reason: String::new() })
+        Ok(Answer {
+            reachable: true,
+            sanitized: false,
+            verdict,
+            confidence: 1.0,
+            quote,
+            reason: String::new(),
+        })
     }
 }
 
 fn index(project: &Project) -> Index {
     let target = Target::locate(&[project.path("")]).unwrap();
-    Index::build(&Scanner::new(None).unwrap(), &target, &Config::discover(&target).unwrap()).unwrap()
+    Index::build(&Scanner::new(None).unwrap(), &target, &Config::discover(&target).unwrap())
+        .unwrap()
 }
 
 #[test]
@@ -60,7 +68,8 @@ fn a_model_is_shown_the_statement() {
     let (project, server) = (guarded(), StandIn::always(refutation(GUARD)));
     let endpoint = Endpoint::new(Api::OpenAi, &server.url(), MODEL, None).unwrap();
     let (client, index) = (Client::new(endpoint, Limits::default()), index(&project));
-    let judgement = Referee::new(&client, &index).judge(&index.result().findings[0], Some(COMMANDS));
+    let judgement =
+        Referee::new(&client, &index).judge(&index.result().findings[0], Some(COMMANDS));
     assert!(matches!(judgement, Judgement::Model { outcome: Outcome::Dismissed, .. }));
     assert_has(&server.requests()[0].prompt(), &[COMMANDS.id, COMMANDS.statement]);
 }

@@ -92,7 +92,8 @@ fn intervals(series: &[Series<(String, Proportion)>]) -> (f64, Markup) {
 }
 
 fn roc(series: &[Series<RocPoint>]) -> (f64, Markup) {
-    let mut square = Square::new(Axis::whole("false positive rate"), Axis::whole("true positive rate"));
+    let mut square =
+        Square::new(Axis::whole("false positive rate"), Axis::whole("true positive rate"));
     let marks = html! {
         (square.axes())
         (line("chance", square.at(0.0, 0.0), square.at(1.0, 1.0)))
@@ -161,7 +162,8 @@ impl Axis {
     }
 
     fn ticks(&self) -> [f64; 5] {
-        [0.0, 250.0, 500.0, 750.0, 1000.0].map(|part| (1000.0 * self.low + part * (self.high - self.low)).round() / 1000.0)
+        [0.0, 250.0, 500.0, 750.0, 1000.0]
+            .map(|part| (1000.0 * self.low + part * (self.high - self.low)).round() / 1000.0)
     }
 
     /// How far along it a value lies, from 0 to 1.

@@ -62,7 +62,8 @@ impl TriageCard {
         let f1 = |point: &Point| point.f1.unwrap_or(0.0);
         // Several findings can be on one flaw, so F1 can rise while more true ones go than false.
         let helps = |it: &&Point| f1(it) > f1(&before) && it.false_removed > it.true_lost;
-        let best = thresholds.iter().filter(helps).max_by(|left, right| f1(left).total_cmp(&f1(right)));
+        let best =
+            thresholds.iter().filter(helps).max_by(|left, right| f1(left).total_cmp(&f1(right)));
         Ok(Some(Self {
             after: since(Point::of(cases, None, |it| !it.is_dismissed())?),
             judged: marks().filter(|mark| !mark.is_unjudged).count(),
