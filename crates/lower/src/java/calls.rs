@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 
 use super::Lowerer;
 use super::grammar::{Kind, Role};
+use super::items::ItemUse;
 use super::names::{OUTER, TypeBinding, is_capitalised, segments};
 use super::syntax::Node;
 use super::types::Type;
@@ -27,7 +28,10 @@ impl<'t> Lowerer<'t> {
         let inner = |call: &Node<'t>| call.get(Role::Object).filter(|o| o.kind() == Kind::Call);
         let calls: SmallVec<[Node<'t>; 4]> = std::iter::successors(Some(node), inner).collect();
         let mut result = None;
+        let holder = calls.last().and_then(|first| first.get(Role::Object));
+        let mut item = holder.and_then(|holder| self.item_type(holder));
         for call in calls.into_iter().rev() {
+            let usage = item.and_then(|_| ItemUse::of(&call.own_name()));
             let callee = match result {
                 Some(receiver) => Callee::Method { receiver, name: call.own_name() },
                 None if self.is_page
@@ -38,7 +42,11 @@ impl<'t> Lowerer<'t> {
                 }
                 None => self.callee(call),
             };
-            let value = self.invoke(callee, call);
+            let mut value = self.invoke_with(callee, call, usage.and(item));
+            if usage == Some(ItemUse::Gives) {
+                value = self.typed(value, item, call.span());
+            }
+            item = item.filter(|_| usage == Some(ItemUse::Keeps));
             result = Some(self.idiom(call, value));
         }
         result.unwrap_or(Operand::Unknown)
@@ -162,12 +170,20 @@ impl<'t> Lowerer<'t> {
     }
 
     fn invoke(&mut self, callee: Callee, call: Node<'t>) -> Operand {
+        self.invoke_with(callee, call, None)
+    }
+
+    /// `item` is the type of what the callee gives to a lambda among its arguments.
+    fn invoke_with(&mut self, callee: Callee, call: Node<'t>, item: Option<Type<'t>>) -> Operand {
         let arguments = call.items(Role::Arguments);
         let arguments = arguments.map(|value| {
             if let Callee::Method { name, .. } = callee {
                 self.peer_check_argument(name, value);
             }
-            Argument::Positional(self.expression(value))
+            let typed = item.filter(|_| value.kind() == Kind::Lambda).and_then(|item| {
+                self.nested(|this| this.lambda_of(value, Name::default(), Some(item)))
+            });
+            Argument::Positional(typed.unwrap_or_else(|| self.expression(value)))
         });
         let mut arguments: Vec<Argument> = arguments.collect();
         if self.is_page {

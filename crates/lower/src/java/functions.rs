@@ -119,10 +119,18 @@ impl<'t> Lowerer<'t> {
     }
 
     pub fn lambda(&mut self, node: Node<'t>, name: Name) -> Operand {
+        self.lambda_of(node, name, None)
+    }
+
+    /// `given` is the type of a lone parameter that declares none.
+    pub fn lambda_of(&mut self, node: Node<'t>, name: Name, given: Option<Type<'t>>) -> Operand {
+        let given = given.filter(|_| Slot::parameters(node).count() == 1);
         let header =
             Header { name, kind: FunctionKind::Plain, return_type: None, span: node.span() };
         let id = self.function(header, |this| {
-            Slot::parameters(node).for_each(|parameter| this.parameter(parameter));
+            for slot in Slot::parameters(node) {
+                this.parameter(Slot { declared: slot.declared.or(given), ..slot });
+            }
             match node.get(Role::Body) {
                 Some(body) if body.kind() == Kind::Block => this.statement(body),
                 Some(body) => {

@@ -12,6 +12,7 @@ mod functions;
 mod generated;
 mod grammar;
 mod idioms;
+mod items;
 mod literals;
 mod names;
 mod patterns;

@@ -178,8 +178,9 @@ impl<'t> Lowerer<'t> {
     fn for_each_loop(&mut self, node: Node<'t>, label: Option<Name>) {
         let iterable = self.part(node, Role::Value);
         let span = node.get(Role::Name).unwrap_or(node).span();
+        let item = node.get(Role::Value).and_then(|holder| self.item_type(holder));
         let body = |this: &mut Self, element| {
-            let declared = Type::of(node);
+            let declared = Type::of(node).filter(|it| it.base_name() != "var").or(item);
             let is_number = declared.is_some_and(Type::is_number);
             let element = if is_number { this.number(element, span) } else { element };
             this.local(node.own_name(), declared, element, span);

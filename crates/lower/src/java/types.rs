@@ -66,6 +66,17 @@ impl<'t> Type<'t> {
         arguments.next().filter(|_| arguments.next().is_none()).map(Self::new)
     }
 
+    /// The last type argument, or the bound of a wildcard there.
+    pub fn last_argument(self) -> Option<Self> {
+        let last =
+            self.node.find(Kind::TypeArguments).filter(|_| !self.is_array)?.children().last()?;
+        match last.text().strip_prefix('?') {
+            Some(bound) => last.children().last().filter(|_| bound.contains("extends")),
+            None => Some(last),
+        }
+        .map(Self::new)
+    }
+
     /// A number or boolean. `char` and `byte` are neither, for text is made of them.
     pub fn is_number(self) -> bool {
         !self.is_array && is_number(self.base_name())

@@ -86,6 +86,7 @@ impl<'t> Lowerer<'t> {
                 Some(self.call_of("php:extension", &[name], span))
             }
             "str_replace" => self.replace_each(call),
+            "strtr" => self.translate(call),
             "filter_var" => {
                 let filter = call.argument(1)?;
                 ADDRESS_FILTERS.iter().find(|name| filter.is_name(name))?;
@@ -271,11 +272,30 @@ impl<'t> Lowerer<'t> {
         let (sought, replacement) = (texts(self, call.argument(0)?)?, call.argument(1)?);
         let replacements =
             texts(self, replacement).or(literal(replacement).map(|it| vec![it; sought.len()]))?;
-        let mut text = self.expression(call.argument(2)?);
-        for (index, old) in sought.into_iter().enumerate() {
-            let new = replacements.get(index).copied().unwrap_or(Operand::text(""));
-            text = self.call_of("str_replace", &[old, new, text], call.span());
-        }
-        Some(text)
+        let replacements = replacements.into_iter().chain(std::iter::repeat(Operand::text("")));
+        Some(self.replaced(call.argument(2)?, sought.into_iter().zip(replacements).collect(), call))
+    }
+
+    /// The same for `strtr($text, ['a' => 'b', …])`.
+    fn translate(&mut self, call: Node<'t>) -> Option<Operand> {
+        let table = self.through_variable(call.argument(1)?);
+        let table = Some(table).filter(|table| table.kind() == Kind::Array)?;
+        let pairs = table.children().take(MAX_REPLACEMENTS).map(|entry| {
+            let (old, new) = entry.key_and_value()?;
+            literal(old?).zip(literal(new))
+        });
+        Some(self.replaced(call.argument(0)?, pairs.collect::<Option<_>>()?, call))
+    }
+
+    fn replaced(
+        &mut self,
+        text: Node<'t>,
+        pairs: Vec<(Operand, Operand)>,
+        call: Node<'t>,
+    ) -> Operand {
+        let text = self.expression(text);
+        pairs.into_iter().fold(text, |text, (old, new)| {
+            self.call_of("str_replace", &[old, new, text], call.span())
+        })
     }
 }
