@@ -59,6 +59,7 @@ pub fn found<'a>(
     let mut flaws = Flaws { world, fields: FxHashMap::default(), found: Vec::new() };
     for &(func, summary, _) in entries.iter().filter(|entry| entry.2) {
         flaws.note_fields(func, summary);
+        flaws.note_made_object(func, summary);
     }
     for &(func, summary, is_offered) in &entries {
         let mut parameters: FxHashMap<Site, u64> = FxHashMap::default();
@@ -190,12 +191,39 @@ impl<'a> Flaws<'a> {
             }
             let class = self.class_of(func);
             for (entry, value) in values {
-                let known = self.fields.entry((class, field, entry)).or_default();
-                let atoms = value.of(&summary.atoms).iter();
-                let ways = atoms.filter_map(|it| Way::new(func, summary, it));
-                known.extend(ways.take(MAX_WAYS_INTO_FIELD - known.len()));
+                self.note_slot((class, field, entry), func, summary, value);
             }
         }
+    }
+
+    /// Where classes have no constructors, a function sets the fields of the instance that it gives.
+    fn note_made_object(&mut self, func: Func, summary: &'a Summary) {
+        let fields = |value: Value| {
+            value.of(&summary.atoms).iter().flat_map(|atom| match atom.kind {
+                Kind::Object(object)
+                    if let Place::Object(all) = &summary.locations[object.index()] =>
+                {
+                    &all[..]
+                }
+                _ => &[],
+            })
+        };
+        let result = summary.result.unwrap_or_default();
+        let first = fields(result).find(|field| field.0 == Key::Name("#0".into()));
+        let made = first.map_or(result, |field| field.1);
+        for atom in made.of(&summary.atoms) {
+            let Kind::Instance(class) = atom.kind else { continue };
+            for &(key, value) in fields(made) {
+                let Key::Name(field) = key else { continue };
+                self.note_slot((class, field, None), func, summary, value);
+            }
+        }
+    }
+
+    fn note_slot(&mut self, slot: Slot, func: Func, summary: &'a Summary, value: Value) {
+        let known = self.fields.entry(slot).or_default();
+        let ways = value.of(&summary.atoms).iter().filter_map(|it| Way::new(func, summary, it));
+        known.extend(ways.take(MAX_WAYS_INTO_FIELD - known.len()));
     }
 
     /// The ways by which one call sets a field that this one then uses.
