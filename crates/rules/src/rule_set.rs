@@ -42,7 +42,7 @@ impl RuleSet {
         Ok(set)
     }
 
-    /// Only the first 64 rules may have sources, so the others must not use up those places.
+    /// Only the first 63 rules may have sources, so the others must not use up those places.
     fn put_flows_first(&mut self) {
         self.rules.sort_by_key(|rule| rule.flow.sources.is_empty());
     }

@@ -26,6 +26,9 @@ const KEPT_COST: u32 = 6;
 /// A caller who gives the other parts too has more likely chosen the whole.
 const COMPANY_COST: u32 = 2;
 
+/// The fields of a parameter so named come from whoever sets the program up.
+const SETTINGS: [&str; 3] = ["config", "configuration", "settings"];
+
 type Keys = SmallVec<[Key; 4]>;
 
 #[derive(Clone)]
@@ -118,8 +121,9 @@ impl<'a> Way<'a> {
         let parameter = &link.function(self.func).parameters[self.parameter as usize];
         let own = link.module(link.locate(self.func).0).variable(parameter.variable).name.as_str();
         let name = self.fields().last().unwrap_or(own);
-        self.marks.flags & (marks::IN_SINGLE_QUOTES | marks::IN_DOUBLE_QUOTES) == 0
-            && rule.library_except.as_ref().is_some_and(|pattern| pattern.finds(name))
+        let is_quoted = self.marks.flags & (marks::IN_SINGLE_QUOTES | marks::IN_DOUBLE_QUOTES) != 0;
+        (SETTINGS.contains(&own) && name != own)
+            || !is_quoted && rule.library_except.as_ref().is_some_and(|it| it.finds(name))
     }
 
     pub fn reached(&self, world: &World<'_>, certainty: Certainty, sink: Sink) -> Option<Reached> {

@@ -160,7 +160,10 @@ impl Run<'_> {
                 };
                 // Where any field is input, only a caller that knows its object can say so.
                 let is_supposed = atom.marks.flags & (marks::HINT | marks::DECLARED) == marks::HINT;
-                let member = member.filter(|&it| !(is_supposed && self.models.is_any_input(it)));
+                // And a field that the project fills itself is its own.
+                let is_doubted =
+                    is_supposed || (!lookup.visited.is_empty() && !lookup.found.is_empty());
+                let member = member.filter(|&it| !(is_doubted && self.models.is_any_input(it)));
                 if let Some(keeper) = (member.is_none() && matches!(key, Key::Name(_)))
                     .then(|| self.models.keeper(node))
                     .flatten()

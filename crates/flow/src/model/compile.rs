@@ -67,8 +67,7 @@ impl Models {
             .conventions
             .iter()
             .flat_map(|each| each.parameters.iter().chain(&each.function).chain(&each.file));
-        let in_rules =
-            self.rules.iter().flat_map(|rule| rule.sink_names.iter().chain(&rule.compared_names));
+        let in_rules = self.rules.iter().flat_map(Rule::patterns);
         in_conditions
             .chain(in_conventions)
             .chain(in_rules)

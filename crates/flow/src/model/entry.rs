@@ -184,6 +184,14 @@ pub struct Rule {
     pub is_shallow: bool,
 }
 
+impl Rule {
+    pub fn patterns(&self) -> impl Iterator<Item = &LazyPattern> {
+        let names = [&self.sink_names, &self.compared_names, &self.prelude_names];
+        let excuses = [&self.excused_by, &self.confirmed_by, &self.excused_under];
+        names.into_iter().chain(excuses).chain([&self.library_except]).flatten()
+    }
+}
+
 /// A regular expression compiled at its first use, since most are never needed in a given scan.
 pub struct LazyPattern {
     pub source: String,
