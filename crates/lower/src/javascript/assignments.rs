@@ -298,6 +298,7 @@ impl<'a> Lowerer<'a> {
             Place::Field(object, key) => {
                 let is_content = text_of(key).is_some_and(|key| key == "innerHTML");
                 let value = if is_content { self.as_content(value, span) } else { value };
+                let value = self.as_address_suffix(object, key, value, span);
                 self.builder.set_field(object, key, value, span)
             }
             Place::Exports => self.write_exports(value, span),

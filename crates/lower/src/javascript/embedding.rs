@@ -70,6 +70,22 @@ impl<'a> Lowerer<'a> {
         text_of(key).filter(|_| owner == "props" || (is_parameter && owner.is_empty()))
     }
 
+    /// What is set as an address's query or fragment follows its host.
+    pub(super) fn as_address_suffix(
+        &mut self,
+        object: Operand,
+        key: Operand,
+        value: Operand,
+        span: Span,
+    ) -> Operand {
+        let is_suffix = text_of(key).is_some_and(|key| key == "search" || key == "hash")
+            && self.name_of(object).is_some_and(|it| it.to_ascii_lowercase().ends_with("url"));
+        if !is_suffix {
+            return value;
+        }
+        self.emit(Op::Concat([Operand::text("?"), value].into()), span)
+    }
+
     pub(super) fn embed_arguments(
         &mut self,
         call: &CallExpression<'a>,
