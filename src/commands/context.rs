@@ -3,14 +3,16 @@
 use std::mem::ManuallyDrop;
 use std::num::NonZeroU32;
 use std::path::PathBuf;
+use std::time::Instant;
 
 use clap::ValueEnum;
 use serde_json::{Value, json};
 use sluice::report::printable;
-use sluice::scan::{Cache, Config, Scanner, Target};
-use sluice::triage::{Context, DEFAULT_BUDGET, FunctionInfo, Index, Piece, Region};
+use sluice::scan::Target;
+use sluice::triage::{Context, DEFAULT_BUDGET, Embeddings, FunctionInfo, Index, Piece, Region};
+use sluice_llm::Limits;
 
-use super::Status;
+use super::{Status, shared, triage};
 use crate::output;
 use crate::progress::ProgressLine;
 
@@ -28,15 +30,18 @@ pub struct Arguments {
     /// directory]
     #[arg(long, value_name = "DIRECTORY")]
     project: Option<PathBuf>,
+    /// Also list this many functions that are most like the line's own; by embeddings if
+    /// SLUICE_EMBED_MODEL is set, which sends them to that model with secrets masked
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    similar: usize,
     /// The output's format
     #[arg(long, short, value_enum, default_value_t = Format::Text)]
     format: Format,
     /// Write to this file instead of standard output
     #[arg(long, short, value_name = "FILE")]
     output: Option<PathBuf>,
-    /// Neither read nor write the cache
-    #[arg(long)]
-    no_cache: bool,
+    #[command(flatten)]
+    settings: shared::Settings,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -54,17 +59,15 @@ pub fn run(arguments: Arguments) -> anyhow::Result<Status> {
         None => around,
     };
     // The process ends after this command, so freeing the models and programs is wasted time.
-    let mut config = ManuallyDrop::new(Config::discover(&target)?);
-    if !arguments.no_cache {
-        config.cache = Cache::of_user()?;
-    }
+    let config = ManuallyDrop::new(arguments.settings.config(&target)?);
+    let scanner = arguments.settings.scanner()?;
     let mut index = {
         let line = ProgressLine::start();
         let progress = |progress| line.update(progress);
-        ManuallyDrop::new(Index::build_watched(&Scanner::new(None)?, &target, &config, &progress)?)
+        ManuallyDrop::new(Index::build_watched(&scanner, &target, &config, &progress)?)
     };
     let path = index.admit(file)?;
-    let started = std::time::Instant::now();
+    let started = Instant::now();
     let context = index.context_at(&path, line, arguments.budget)?;
     let milliseconds = started.elapsed().as_secs_f64() * 1000.0;
     let function = index.function(&path, line);
@@ -74,13 +77,23 @@ pub fn run(arguments: Arguments) -> anyhow::Result<Status> {
             &format!("{path} is not analysed as code, so only nearby lines are shown"),
         );
     }
+    let mut similar = Vec::new();
+    if arguments.similar > 0 {
+        let embeddings = Limits::from_env().and_then(|limits| Embeddings::from_env(&index, &config.cache, limits));
+        let search = || index.similar_functions(&path, line, arguments.similar, embeddings.iter().flatten().next());
+        similar = scanner.run(search);
+        triage::warn_of_embeddings(&embeddings);
+    }
     output::emit(arguments.output.as_deref(), |out| match arguments.format {
         Format::Text => {
-            context.to_string().lines().try_for_each(|line| writeln!(out, "{}", printable(line)))
+            let text = context.to_string();
+            let mut lines = text.lines().map(str::to_owned).chain(similar.iter().map(similar_line));
+            lines.try_for_each(|line| writeln!(out, "{}", printable(&line)))
         }
         Format::Json => {
             let mut document = context_json(&context, arguments.budget, function.as_ref());
             document["milliseconds"] = json!((milliseconds * 10.0).round() / 10.0);
+            document["similar"] = similar.iter().map(similar_json).collect();
             writeln!(out, "{document:#}")
         }
     })?;
@@ -124,6 +137,16 @@ fn function_json(function: &FunctionInfo) -> Value {
         "start_line": function.lines.start(),
         "end_line": function.lines.end(),
     })
+}
+
+fn similar_line((function, score): &(FunctionInfo, f32)) -> String {
+    format!("## similar ({score:.2}): {}:{}: {}", function.path, function.lines.start(), function.signature)
+}
+
+fn similar_json((function, score): &(FunctionInfo, f32)) -> Value {
+    let mut entry = function_json(function);
+    entry["score"] = json!((f64::from(*score) * 1000.0).round() / 1000.0);
+    entry
 }
 
 /// A report writes `FILE:LINE:COLUMN`, and that may be pasted.

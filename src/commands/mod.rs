@@ -4,6 +4,7 @@ mod baseline;
 mod context;
 mod eval;
 mod hook;
+mod hunt;
 mod outside;
 mod review;
 mod rules;

@@ -143,18 +143,20 @@ impl Options {
         });
         let progress = |progress| line.update(progress);
         let (scanner, mut latest) = (self.shared.scanner()?, Vec::new());
+        let indexes = ManuallyDrop::new(Vec::from_iter(changes.iter().map(|_| triage::LazyIndex::new())));
+        let kept = || verdicts.iter().zip(indexes.iter());
         Review::run(&scanner, changes, outside.as_ref(), &progress, &mut |reviews| {
             latest = reviews;
-            for (review, verdicts) in latest.iter_mut().zip(verdicts) {
-                apply(review, verdicts, |result, subject| stages.settle(result, subject));
+            for (review, kept) in latest.iter_mut().zip(kept()) {
+                apply(review, kept, |result, subject| stages.settle(result, subject));
             }
             publish(&latest);
         })?;
-        for (number, verdicts) in verdicts.iter().enumerate() {
-            apply(&mut latest[number], verdicts, |result, subject| {
-                stages.consult(result, subject, &scanner, line)
-            });
-            publish(&latest);
+        for stage in [triage::Stages::consult, triage::Stages::hunt] {
+            for (number, kept) in kept().enumerate() {
+                apply(&mut latest[number], kept, |result, subject| stage(stages, result, subject, &scanner, line));
+                publish(&latest);
+            }
         }
         Ok(())
     }
@@ -162,11 +164,12 @@ impl Options {
 
 fn apply(
     Reviewed { change, config, masks, result }: &mut Reviewed,
-    verdicts: &Verdicts,
+    (verdicts, index): (&Verdicts, &triage::LazyIndex),
     stage: impl FnOnce(&mut ScanResult, &triage::Subject<'_>),
 ) {
     let masks = masks.iter().map(Arc::as_ref).collect();
-    stage(result, &triage::Subject { target: &change.target(), config, verdicts, masks });
+    let (target, change) = (&change.target(), Some(&*change));
+    stage(result, &triage::Subject { target, config, verdicts, masks, change, index });
 }
 
 fn not_begun(changes: &[(Config, Change)]) -> anyhow::Result<ScanResult> {

@@ -39,10 +39,12 @@ pub fn run(arguments: Arguments) -> anyhow::Result<Status> {
         arguments.outside.add_to(&mut scan, &target, &config, &line)?;
         arguments.baseline.apply(baseline, &mut scan.result)?;
         let (target, config, verdicts) = (&target, &*config, &verdicts);
-        let subject = triage::Subject { target, config, verdicts, masks: vec![&scan.mask] };
+        let (masks, index) = (vec![&scan.mask], &*ManuallyDrop::new(triage::LazyIndex::new()));
+        let subject = triage::Subject { target, config, verdicts, masks, change: None, index };
         let stages = arguments.triage.stages(None);
         stages.settle(&mut scan.result, &subject);
         stages.consult(&mut scan.result, &subject, &scanner, &line);
+        stages.hunt(&mut scan.result, &subject, &scanner, &line);
         scan.result.llm = stages.usage();
         ManuallyDrop::new(scan)
     };

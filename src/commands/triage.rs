@@ -1,18 +1,22 @@
-//! What follows the rules in `scan` and `review`: people's verdicts, and then a model's.
+//! What follows the rules in `scan` and `review`: people's verdicts, a model's, and its hunt.
 
 use std::cmp::Reverse;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::OnceLock;
 use std::time::Instant;
 
 use anyhow::Context;
-use sluice::finding::{Finding, Judgement, LlmUsage, ScanResult};
+use sluice::finding::{Finding, Hunt, Judgement, LlmUsage, ScanResult};
+use sluice::scan::review::Change;
 use sluice::scan::{Config, Mask, Scanner, Target};
 use sluice::triage::{
-    DEFAULT_BUDGET, DEFAULT_THRESHOLD, Examples, Index, Referee, Verdicts, exemption,
+    DEFAULT_BUDGET, DEFAULT_THRESHOLD, Embeddings, Examples, Index, Referee, Verdicts, exemption,
 };
 use sluice_llm::{Client, Endpoint, Failure, Limits};
 
+use super::hunt;
+use crate::output;
 use crate::progress::ProgressLine;
 
 #[derive(clap::Args)]
@@ -26,12 +30,14 @@ pub struct Options {
     /// The least confidence, from 0 to 1, of a refutation that dismisses a finding
     #[arg(long, value_name = "CONFIDENCE", value_parser = share, default_value_t = DEFAULT_THRESHOLD)]
     dismiss_at: f64,
-    /// How much code the model is shown for each finding
+    /// How much code the model is shown for each finding, or each place that it hunts from
     #[arg(long, value_name = "TOKENS", default_value_t = DEFAULT_BUDGET)]
     context_budget: usize,
     /// Ignore the verdicts that people have recorded in the project
     #[arg(long)]
     no_verdicts: bool,
+    #[command(flatten)]
+    hunting: hunt::Options,
 }
 
 /// The code that a result is about.
@@ -41,6 +47,24 @@ pub struct Subject<'a> {
     pub verdicts: &'a Verdicts,
     /// Every secret that was met on the way to the result.
     pub masks: Vec<&'a Mask>,
+    /// Missing in a scan.
+    pub change: Option<&'a Change>,
+    pub index: &'a LazyIndex,
+}
+
+/// The first stage that needs the index builds it, or learns why it cannot.
+pub type LazyIndex = OnceLock<Result<Index, String>>;
+
+impl Subject<'_> {
+    fn index(&self, scanner: &Scanner, line: &ProgressLine) -> anyhow::Result<&Index> {
+        let build = || {
+            line.say("Indexing functions".to_owned());
+            let mut index = Index::build(scanner, self.target, self.config).map_err(|it| format!("{:#}", anyhow::Error::from(it)))?;
+            self.masks.iter().for_each(|&mask| index.also_mask(mask.clone()));
+            Ok(index)
+        };
+        self.index.get_or_init(build).as_ref().map_err(|why| anyhow::anyhow!("{why}"))
+    }
 }
 
 /// The stages of one run, which share a client and so its budget.
@@ -48,6 +72,7 @@ pub struct Stages<'a> {
     options: &'a Options,
     /// Missing unless a stage needs a model.
     client: Option<Result<Client, Failure>>,
+    deadline: Option<Instant>,
 }
 
 impl Options {
@@ -64,7 +89,7 @@ impl Options {
     pub fn stages(&self, deadline: Option<Instant>) -> Stages<'_> {
         let connect =
             || Ok(Client::new(Endpoint::from_env()?, Limits { deadline, ..Limits::from_env()? }));
-        Stages { options: self, client: self.triage.then(connect) }
+        Stages { options: self, client: (self.triage || self.hunting.hunt).then(connect), deadline }
     }
 }
 
@@ -77,6 +102,7 @@ impl Stages<'_> {
         if self.options.triage {
             result.leave_unjudged(&Failure::Deadline.to_string());
         }
+        result.hunt = self.options.hunting.hunt.then(|| Hunt::failed(Failure::Deadline));
     }
 
     /// Has the model judge what [`Self::settle`] left. No failure here is an error.
@@ -87,7 +113,7 @@ impl Stages<'_> {
         scanner: &Scanner,
         line: &ProgressLine,
     ) {
-        let client = match &self.client {
+        let client = match self.client.as_ref().filter(|_| self.options.triage) {
             None => return,
             Some(Err(failure)) => return result.leave_unjudged(&failure.to_string()),
             Some(Ok(client)) => client,
@@ -100,16 +126,26 @@ impl Stages<'_> {
         // Should the budget or the time run out, it is spent on what matters most.
         findings.sort_by_key(|it| Reverse((it.severity, it.confidence)));
 
-        let judge = || self.judge(&findings, client, subject, scanner, line);
-        let outcome = panic::catch_unwind(AssertUnwindSafe(judge))
-            .unwrap_or_else(|_| Err(anyhow::anyhow!("triage failed; please report it as a bug")));
-        match outcome {
+        match caught("triage", || self.judge(&findings, client, subject, scanner, line)) {
             Ok(judgements) => {
                 result.record(findings.iter().map(|it| it.fingerprint).zip(judgements).collect())
             }
             Err(cause) => result.leave_unjudged(&format!("{cause:#}")),
         }
         result.record(exempt);
+    }
+
+    /// Adds what the model finds of its own. No failure here is an error.
+    pub fn hunt(&self, result: &mut ScanResult, subject: &Subject<'_>, scanner: &Scanner, line: &ProgressLine) {
+        let Options { hunting, context_budget, .. } = self.options;
+        let Some(client) = self.client.as_ref().filter(|_| hunting.hunt) else { return };
+        let outcome = caught("the hunt", || {
+            let tools = (client.as_ref().map_err(Failure::clone)?, subject.index(scanner, line)?);
+            hunting.run(result, subject, tools, *context_budget, line)
+        });
+        if let Err(cause) = outcome {
+            result.hunt = Some(Hunt::failed(format!("{cause:#}")));
+        }
     }
 
     /// So far.
@@ -136,25 +172,40 @@ impl Stages<'_> {
         if findings.is_empty() {
             return Ok(Vec::new());
         }
-        line.say("Indexing functions".to_owned());
-        let mut index = Index::build(scanner, subject.target, subject.config)?;
-        subject.masks.iter().for_each(|&mask| index.also_mask(mask.clone()));
+        let index = subject.index(scanner, line)?;
+        let limits = Limits { deadline: self.deadline, ..Limits::from_env()? };
+        let embeddings = Embeddings::from_env(index, &subject.config.cache, limits);
         let referee = Referee {
             cache: subject.config.cache.store("verdicts"),
-            examples: Examples::of(subject.verdicts),
+            examples: Examples::of(subject.verdicts, embeddings.iter().flatten().next()),
             budget: self.options.context_budget,
             threshold: self.options.dismiss_at,
-            ..Referee::new(client, &index)
+            ..Referee::new(client, index)
         };
         let started = AtomicUsize::new(1);
-        Ok(client.map(findings, |finding| {
+        let judgements = client.map(findings, |finding| {
             let number = started.fetch_add(1, Ordering::Relaxed);
             line.say(format!("Judging finding {number} of {}", findings.len()));
             referee.judge(finding, None)
-        }))
+        });
+        warn_of_embeddings(&embeddings);
+        Ok(judgements)
     }
 }
 
-fn share(text: &str) -> Result<f64, &'static str> {
+/// Says so if embeddings were asked for and could not be had.
+pub fn warn_of_embeddings(embeddings: &Result<Option<Embeddings<'_>>, Failure>) {
+    let failure = embeddings.as_ref().map_or_else(Some, |it| it.as_ref()?.failure());
+    if let Some(failure) = failure {
+        output::tell("warning", &format!("similar code was found by its words, not by embeddings: {failure}"));
+    }
+}
+
+fn caught<T>(stage: &str, work: impl FnOnce() -> anyhow::Result<T>) -> anyhow::Result<T> {
+    panic::catch_unwind(AssertUnwindSafe(work))
+        .unwrap_or_else(|_| Err(anyhow::anyhow!("{stage} failed; please report it as a bug")))
+}
+
+pub fn share(text: &str) -> Result<f64, &'static str> {
     text.parse().ok().filter(|it| (0.0..=1.0).contains(it)).ok_or("expected a number from 0 to 1")
 }

@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::{ChangeSummary, Finding, Introduction, LlmUsage, ReportPath, RuleInfo, Triage};
+use crate::{ChangeSummary, Finding, Hunt, Introduction, LlmUsage, ReportPath, RuleInfo, Triage};
 
 #[derive(Debug, Default)]
 pub struct ScanResult {
@@ -27,6 +27,8 @@ pub struct ScanResult {
     /// Set by a review, whose findings are only the new ones.
     pub change: Option<ChangeSummary>,
     pub triage: Triage,
+    /// Set if a model was to hunt.
+    pub hunt: Option<Hunt>,
     /// Set if a model was to be asked.
     pub llm: Option<LlmUsage>,
 }

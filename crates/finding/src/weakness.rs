@@ -54,6 +54,25 @@ pub enum Family {
     Memory,
 }
 
+impl Family {
+    /// The name for a flaw that has no family.
+    pub const UNKNOWN: &str = "unknown";
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Injection => "injection",
+            Self::Path => "path",
+            Self::Deserialization => "deserialization",
+            Self::AccessControl => "access_control",
+            Self::OutputEncoding => "output_encoding",
+            Self::UntrustedDestination => "untrusted_destination",
+            Self::Prototype => "prototype",
+            Self::ConfigSecrets => "config_secrets",
+            Self::Memory => "memory",
+        }
+    }
+}
+
 impl Cwe {
     pub const HARD_CODED_CREDENTIAL: Self = Self(798);
     pub const VULNERABLE_DEPENDENCY: Self = Self(1395);

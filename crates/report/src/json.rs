@@ -6,7 +6,7 @@ use serde::{Serialize, Serializer};
 use serde_json::Value;
 use sluice_finding::{self as finding, Imported, InputKind, NoteKind, ScanResult, StepKind};
 
-use crate::{TOOL_NAME, TOOL_VERSION, json_change, json_triage, remarks, write_json};
+use crate::{TOOL_NAME, TOOL_VERSION, json_change, json_hunt, json_triage, remarks, write_json};
 
 const VERSION: u32 = 1;
 
@@ -17,6 +17,7 @@ pub(crate) fn write(result: &ScanResult, out: &mut dyn Write) -> io::Result<()> 
         tool: Tool { name: TOOL_NAME, version: TOOL_VERSION },
         findings: Findings(&result.findings, result),
         dismissed: triage.is_some().then_some(Findings(&result.triage.dismissed, result)),
+        hunt: result.hunt.as_ref().map(json_hunt::summary),
         llm: result.llm.as_ref().map(json_triage::usage),
         change: result.change.as_ref().map(json_change::summary),
         notes: result.notes.iter().map(Note::new).collect(),
@@ -44,6 +45,8 @@ struct Report<'a> {
     findings: Findings<'a>,
     #[serde(skip_serializing_if = "Option::is_none")]
     dismissed: Option<Findings<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    hunt: Option<Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
     llm: Option<Value>,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -25,7 +25,7 @@ pub(crate) fn judgement(finding: &Finding, result: &ScanResult) -> Option<Value>
     Some(value)
 }
 
-fn evidence(Evidence { path, line, last_line, quote }: &Evidence) -> Value {
+pub(crate) fn evidence(Evidence { path, line, last_line, quote }: &Evidence) -> Value {
     json!({ "quote": quote, "path": path.to_string(), "line": line, "end_line": last_line })
 }
 

@@ -4,8 +4,10 @@ mod baseline;
 mod change;
 mod github;
 mod gitlab;
+mod hunt;
 mod json;
 mod json_change;
+mod json_hunt;
 mod json_triage;
 mod markdown;
 mod markup;
@@ -23,6 +25,7 @@ use std::time::SystemTime;
 use sluice_finding::{Finding, ScanResult};
 
 pub use baseline::{Baseline, BaselineError};
+pub use hunt::hunt_warnings;
 pub use printable::printable;
 pub use sarif::read as sarif_reader;
 pub use sluice_finding::counted;

@@ -2,7 +2,7 @@
 
 use sluice_finding::{Finding, ScanResult};
 
-use crate::{change, triage};
+use crate::{change, hunt, triage};
 
 pub(crate) struct Statement {
     pub kind: &'static str,
@@ -26,5 +26,5 @@ pub(crate) fn statements(result: &ScanResult) -> impl Iterator<Item = Statement>
 
 /// A sentence for each thing that was asked for and not done.
 pub(crate) fn warnings(result: &ScanResult) -> impl Iterator<Item = String> {
-    change::unfinished(result).chain(triage::unjudged_warnings(result))
+    change::unfinished(result).chain(triage::unjudged_warnings(result)).chain(hunt::hunt_warnings(result))
 }

@@ -6,6 +6,7 @@ use sluice_finding::{
     Evidence, Finding, Judgement, LlmUsage, Opinion, Outcome, ScanResult, counted,
 };
 
+use crate::hunt;
 use crate::notices::Statement;
 
 /// How many different reasons for leaving findings unjudged are given.
@@ -66,7 +67,7 @@ pub(crate) fn grounds(judgement: &Judgement) -> String {
 pub(crate) fn totals(result: &ScanResult) -> impl Iterator<Item = String> {
     let counts = Outcome::ALL.into_iter().map(|outcome| (result.triage.count(outcome), outcome));
     let counts = counts.filter(|it| it.0 > 0).map(|(count, it)| format!("{count} {}", it.name()));
-    counts.chain(result.llm.as_ref().map(usage))
+    counts.chain(result.hunt.as_ref().map(hunt::total)).chain(result.llm.as_ref().map(usage))
 }
 
 fn usage(LlmUsage { model, requests, input_tokens, output_tokens, time }: &LlmUsage) -> String {

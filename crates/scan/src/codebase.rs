@@ -12,6 +12,7 @@ use crate::secrets::{self, Masked};
 use crate::snapshot::Kind;
 use crate::source::{SourceFile, is_binary, read_text};
 use crate::target::resolve;
+use crate::test_code::is_test_code;
 use crate::{Analysis, Config, Mask, Progress, ScanError, Scanner, Target};
 
 pub struct Codebase {
@@ -91,6 +92,14 @@ impl Codebase {
         let path = self.target.report_path(&file);
         self.files.entry(path.clone()).or_insert(Origin::Snapshot(file));
         Ok(path)
+    }
+
+    pub fn is_test(&self, path: &ReportPath) -> bool {
+        match self.files.get(path) {
+            Some(&Origin::Analysed(unit, module)) => self.analysis.units[unit].file(module).in_tests,
+            Some(Origin::Snapshot(file)) => is_test_code(secrets::name(file, &self.target).as_ref()),
+            None => false,
+        }
     }
 
     pub fn also_mask(&mut self, mask: Mask) {

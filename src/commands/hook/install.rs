@@ -17,7 +17,7 @@ const MARK: &str = "# Written by `sluice hook install`.";
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Options for each review, such as --deadline 60 or --fail-on high
+    /// Options for each review, such as --deadline 60, --fail-on high, --triage or --hunt
     #[arg(value_name = "OPTION", allow_hyphen_values = true, trailing_var_arg = true)]
     options: Vec<String>,
 }

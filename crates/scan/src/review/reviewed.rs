@@ -33,6 +33,7 @@ impl Reviewed {
             all.summary.other_files += result.summary.other_files;
             all.summary.binary_files += result.summary.binary_files;
             all.summary.suppressed += result.summary.suppressed;
+            result.hunt.iter().for_each(|own| all.hunt.get_or_insert_default().add(own));
             result.change.iter().for_each(|own| add_change(&mut change, own));
         }
         all.rules = rules.into_values().collect();

@@ -10,12 +10,13 @@ mod packing;
 mod slice;
 
 use std::fmt;
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use sluice_finding::{Finding, Location, ReportPath, counted};
 
 use crate::index::{Document, Index};
-use leads::Place;
+use leads::{Lead, Place};
+pub(crate) use packing::{MAX_LINE_BYTES, shown_part};
 
 /// In tokens.
 pub const DEFAULT_BUDGET: usize = 6000;
@@ -114,10 +115,39 @@ impl Index {
         let trace = |flow: &'a sluice_finding::Flow| {
             flow.steps.iter().filter_map(|step| self.place(&step.location).ok()).collect()
         };
-        let (path, line) = (place.document.path.clone(), place.document.line_at(place.bytes.start));
-        let leads = leads::gather(self, place, flows.map(trace).collect());
-        let (pieces, omitted) =
-            packing::pack(self, &leads, budget).ok_or(PlaceError::BudgetTooSmall(budget))?;
+        self.packed(&leads::gather(self, vec![place], flows.map(trace).collect()), 0, budget)
+    }
+
+    /// For some lines of a file, which are shown before anything else.
+    pub(crate) fn context_showing(
+        &self,
+        path: &ReportPath,
+        lines: &[RangeInclusive<u32>],
+        budget: usize,
+    ) -> Result<Context, PlaceError> {
+        let document = self.document_with(path, 1)?;
+        let mut places: Vec<Place<'_>> = Vec::new();
+        for line in lines.iter().cloned().flatten().filter(|&it| document.has_line(it)) {
+            let new = self.whole_line(document, line);
+            let goes_on = |old: &&mut Place<'_>| {
+                old.function == new.function && document.line_at(old.bytes.end) + 1 == line
+            };
+            match places.last_mut().filter(goes_on) {
+                Some(old) => old.bytes.end = new.bytes.end,
+                None => places.push(new),
+            }
+        }
+        let mut leads = Vec::from_iter(places.iter().map(Lead::only));
+        let required = leads.len();
+        leads.extend(leads::gather(self, places, Vec::new()));
+        self.packed(&leads, required, budget)
+    }
+
+    fn packed(&self, leads: &[Lead<'_>], required: usize, budget: usize) -> Result<Context, PlaceError> {
+        let packed = packing::pack(self, leads, required, budget);
+        let (pieces, omitted) = packed.ok_or(PlaceError::BudgetTooSmall(budget))?;
+        let Lead { document, places, .. } = &leads[0];
+        let (path, line) = (document.path.clone(), document.line_at(places[0].start));
         let mut context = Context { path, line, pieces, tokens: 0, omitted };
         context.tokens = crate::tokens(&context.to_string());
         Ok(context)

@@ -9,7 +9,7 @@ use sluice_finding::ReportPath;
 
 use super::leads::{Lead, Way};
 use super::{GAP, Piece, Role, excerpt, heading, numbered};
-use crate::index::{Index, is_scattered};
+use crate::index::{Document, Index, is_scattered};
 use crate::tokens;
 
 /// How many shares a budget has, and how many of them the place's own function starts with.
@@ -21,14 +21,16 @@ const LEAST_SHARE: usize = 60;
 const DECAY: f32 = 0.8;
 const OWN_DECAY: f32 = 0.9;
 /// A longer line is cut around its place.
-const MAX_LINE_BYTES: usize = 400;
+pub const MAX_LINE_BYTES: usize = 400;
 
 /// The pieces, and how many leads had no room. `None` if the first lead has none.
-pub fn pack(index: &Index, leads: &[Lead<'_>], budget: usize) -> Option<(Vec<Piece>, usize)> {
+/// The first `required` leads take all that they want before any other.
+pub fn pack(index: &Index, leads: &[Lead<'_>], required: usize, budget: usize) -> Option<(Vec<Piece>, usize)> {
     let share = (budget / SHARES).max(LEAST_SHARE);
     let mut room = Room { index, budget, left: budget, taken: FxHashSet::default() };
     let mut drafts: Vec<Draft<'_>> = leads.iter().map(Draft::new).collect();
-    drafts.first_mut()?.grow(budget / SHARES * OWN_SHARES, &mut room);
+    drafts[..required].iter_mut().for_each(|draft| draft.grow(budget, &mut room));
+    drafts.get_mut(required)?.grow(budget / SHARES * OWN_SHARES, &mut room);
     if drafts[0].lines.is_empty() {
         return None;
     }
@@ -60,6 +62,14 @@ fn join<'a>(index: &Index, drafts: Vec<Draft<'a>>) -> Vec<Draft<'a>> {
         }
     }
     joined
+}
+
+/// All of a line, or of a long one the part around a byte in it.
+pub fn shown_part(document: &Document, line: u32, place: Option<usize>, most_bytes: usize) -> Range<usize> {
+    let whole = document.line(line);
+    let start = place.map_or(0, |at| at.saturating_sub(most_bytes / 4));
+    let start = start.min(whole.end.saturating_sub(most_bytes)).max(whole.start);
+    document.clamp(start..whole.end.min(start + most_bytes))
 }
 
 struct Room<'a> {
@@ -112,7 +122,8 @@ impl<'a> Draft<'a> {
             if room.taken.contains(&(&document.path, line)) {
                 continue;
             }
-            let bytes = self.shown_part(line, MAX_LINE_BYTES.min(room.budget / 2));
+            let place = self.lead.places.iter().map(|it| it.start).find(|it| document.line(line).contains(it));
+            let bytes = shown_part(document, line, place, MAX_LINE_BYTES.min(room.budget / 2));
             let own = tokens(&numbered(line, &document.text[bytes.clone()]));
             let cost = match [line - 1, line + 1].map(|it| self.lines.contains_key(&it)) {
                 _ if self.lines.is_empty() => {
@@ -135,14 +146,6 @@ impl<'a> Draft<'a> {
 
     fn symbol(&self, index: &Index) -> String {
         self.lead.function.map(|func| index.symbol(func)).unwrap_or_default()
-    }
-
-    fn shown_part(&self, line: u32, most_bytes: usize) -> Range<usize> {
-        let whole = self.lead.document.line(line);
-        let place = self.lead.places.iter().map(|it| it.start).find(|it| whole.contains(it));
-        let start = place.map_or(0, |at| at.saturating_sub(most_bytes / 4));
-        let start = start.min(whole.end.saturating_sub(most_bytes)).max(whole.start);
-        self.lead.document.clamp(start..whole.end.min(start + most_bytes))
     }
 
     fn finish(self, index: &Index) -> Piece {

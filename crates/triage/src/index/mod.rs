@@ -102,6 +102,40 @@ impl Index {
         text
     }
 
+    /// Outside text as one line of a prompt or a report. It is masked before it is cut, since a
+    /// part of a secret would not be recognised.
+    pub(crate) fn one_line(&self, text: &str, most_chars: usize) -> String {
+        let text = self.masked(text);
+        let words = text.split(|it: char| it.is_whitespace() || it.is_control());
+        let words = Vec::from_iter(words.filter(|word| !word.is_empty()));
+        words.join(" ").chars().take(most_chars).collect()
+    }
+
+    /// Sorted. Not all of them are text.
+    pub(crate) fn paths(&self) -> impl Iterator<Item = &ReportPath> {
+        self.codebase.paths()
+    }
+
+    pub(crate) fn is_test_file(&self, path: &ReportPath) -> bool {
+        self.codebase.is_test(path)
+    }
+
+    /// A file's document, unless the file is quickly seen to lack a text.
+    pub(crate) fn document_holding(&self, path: &ReportPath, text: &str) -> Option<&Document> {
+        self.codebase.may_match(path, |own| own.contains(text)).then(|| self.document(path).ok())?
+    }
+
+    /// In every language.
+    pub(crate) fn functions_named(&self, name: &str) -> Vec<Func> {
+        let mut found = Vec::new();
+        for (number, names) in self.names.iter().enumerate() {
+            let Some(module) = self.codebase.program(number).program.modules.first() else { continue };
+            let own = names.functions(names::folded(module, name.into()));
+            found.extend(own.iter().map(|&definition| self.functions.at(number, definition)));
+        }
+        found
+    }
+
     /// Or why it cannot be read.
     pub(crate) fn document(&self, path: &ReportPath) -> Result<&Document, &str> {
         let file = self.files.get(path).ok_or("not among the scanned files")?;

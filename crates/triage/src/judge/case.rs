@@ -37,12 +37,7 @@ impl<'a> Case<'a> {
     ) -> Result<Self, PlaceError> {
         let index = referee.index;
         let written = index.context_of(finding, referee.budget)?;
-        let mut context = written.clone();
-        for region in context.pieces.iter_mut().flat_map(|piece| &mut piece.regions) {
-            if let Some(bare) = without_comments(index, region) {
-                *region = bare;
-            }
-        }
+        let context = written.clone().without_comments(index);
         // A verdict on a finding says nothing of a control.
         let examples = if control.is_none() { referee.examples.like(finding) } else { Vec::new() };
         Ok(Self { finding, control, context, examples, written, index })
@@ -79,9 +74,20 @@ impl<'a> Case<'a> {
     }
 }
 
+impl Context {
+    pub(crate) fn without_comments(mut self, index: &Index) -> Self {
+        for region in self.pieces.iter_mut().flat_map(|piece| &mut piece.regions) {
+            if let Some(bare) = without_comments(index, region) {
+                *region = bare;
+            }
+        }
+        self
+    }
+}
+
 /// Only what a parser took for a comment goes. In markup, and in a language that is not analysed,
 /// something that looks like one may still run.
-fn without_comments(index: &Index, region: &Region) -> Option<Region> {
+pub(crate) fn without_comments(index: &Index, region: &Region) -> Option<Region> {
     let document = index.document(&region.path).ok()?;
     let tops = index
         .functions_in(&region.path)

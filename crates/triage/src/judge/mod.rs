@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use sluice_finding::{Evidence, Finding, Judgement, Opinion, Outcome, Stance};
 use sluice_scan::Store;
 
+pub(crate) use case::without_comments;
 pub use case::{Case, Control};
 
 use crate::context::MAX_FLOWS;

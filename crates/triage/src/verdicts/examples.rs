@@ -3,7 +3,7 @@
 use sluice_finding::{Finding, Location};
 
 use super::{Verdict, Verdicts};
-use crate::Corpus;
+use crate::{Corpus, Embeddings};
 
 const MAX_EXAMPLES: usize = 3;
 /// A cosine. Below it, two findings share little but their language's words.
@@ -13,19 +13,20 @@ const MAX_STEPS: usize = 6;
 pub struct Examples<'a> {
     verdicts: Vec<&'a Verdict>,
     corpus: Corpus,
+    embeddings: Option<&'a Embeddings<'a>>,
 }
 
 impl Default for Examples<'_> {
     fn default() -> Self {
-        Self { verdicts: Vec::new(), corpus: Corpus::new(Vec::new()) }
+        Self { verdicts: Vec::new(), corpus: Corpus::new(Vec::new()), embeddings: None }
     }
 }
 
 impl<'a> Examples<'a> {
-    pub fn of(verdicts: &'a Verdicts) -> Self {
+    pub fn of(verdicts: &'a Verdicts, embeddings: Option<&'a Embeddings<'a>>) -> Self {
         let verdicts: Vec<&Verdict> = verdicts.iter().collect();
         let texts = verdicts.iter().map(|it| searched(&it.rule, &it.code)).collect();
-        Self { verdicts, corpus: Corpus::new(texts) }
+        Self { verdicts, corpus: Corpus::new(texts), embeddings }
     }
 
     /// Best first. A lapsed verdict on the finding itself is left out: it would argue that the
@@ -33,7 +34,7 @@ impl<'a> Examples<'a> {
     pub fn like(&self, finding: &Finding) -> Vec<&'a Verdict> {
         let query = searched(&finding.rule.id, &code_of(finding));
         let own = finding.fingerprint.to_string();
-        let matches = self.corpus.nearest(&query, 2 * MAX_EXAMPLES);
+        let matches = self.corpus.nearest(&query, 2 * MAX_EXAMPLES, self.embeddings);
         let similar = matches.iter().filter(|it| it.score >= LEAST_SIMILARITY);
         let others = similar.map(|it| self.verdicts[it.index]).filter(|it| it.fingerprint != own);
         others.take(MAX_EXAMPLES).collect()

@@ -45,6 +45,15 @@ pub struct Lead<'a> {
     pub marks: Vec<(usize, f32)>,
 }
 
+impl<'a> Lead<'a> {
+    /// Just the lines of a place, and the header of its function.
+    pub fn only(Place { document, function, bytes }: &Place<'a>) -> Self {
+        let (places, marks) = (vec![bytes.clone()], Vec::new());
+        let (role, way) = (Role::Enclosing, Way::Statement);
+        Self { role, score: 1.0, document, function: *function, way, places, marks }
+    }
+}
+
 /// How a lead stands to the values' way to the place.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Way {
@@ -72,14 +81,14 @@ struct Visit {
     slice: Slice,
 }
 
-/// The first lead is the place itself.
+/// The first lead is one of the places.
 pub fn gather<'a>(
     index: &'a Index,
-    place: Place<'a>,
+    places: Vec<Place<'a>>,
     traces: Vec<Vec<Place<'a>>>,
 ) -> Vec<Lead<'a>> {
     let mut search = Search { index, pending: Vec::new(), leads: Vec::new() };
-    search.start(place, Role::Enclosing, 1.0);
+    places.into_iter().for_each(|place| search.start(place, Role::Enclosing, 1.0));
     for (number, trace) in traces.into_iter().enumerate() {
         let last = trace.len().saturating_sub(1);
         for (at, step) in trace.into_iter().enumerate() {

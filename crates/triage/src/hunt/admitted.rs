@@ -1,0 +1,106 @@
+//! The last tests of a suspicion, and the finding that it then becomes.
+
+use std::sync::Arc;
+
+use sluice_finding::{
+    Confidence, Dropped, Evidence, Family, Finding, Fingerprint, Introduction, LineIndex, NormalisedText,
+    PlaceName, ScanResult, Soundness, Suspicion, Tie,
+};
+use sluice_ir::FunctionKind;
+use sluice_scan::Exemption;
+
+use super::Hunter;
+use super::families::FAMILIES;
+use crate::index::Document;
+
+/// A finding of the same family on lines this near is the same flaw.
+const SAME_LINES: u32 = 2;
+
+impl Hunter<'_> {
+    pub(super) fn admit(&self, suspicion: &mut Suspicion, result: &mut ScanResult) {
+        if suspicion.outcome != Err(Dropped::Unsure) {
+            return;
+        }
+        suspicion.outcome = self.finding(suspicion, result).map(|finding| {
+            let fingerprint = finding.fingerprint;
+            if let Some(change) = &mut result.change {
+                change.introductions.insert(fingerprint, introduction(suspicion));
+            }
+            result.findings.push(finding);
+            fingerprint
+        });
+    }
+
+    fn finding(&self, suspicion: &Suspicion, result: &ScanResult) -> Result<Finding, Dropped> {
+        let (Some(sorting), Some(evidence)) = (&suspicion.sorting, &suspicion.evidence) else {
+            return Err(Dropped::Unsure);
+        };
+        match sorting.verdict {
+            Soundness::Vulnerable => {}
+            Soundness::NotVulnerable => return Err(Dropped::NotVulnerable),
+            Soundness::Unsure => return Err(Dropped::Unsure),
+        }
+        let description = FAMILIES.iter().find(|it| Some(it.family) == sorting.family).ok_or(Dropped::NoFamily)?;
+        let rule = Arc::new(description.rule());
+        if sorting.confidence < self.options.threshold || rule.precision < self.config.settings.min_confidence {
+            return Err(Dropped::LowConfidence);
+        }
+        if let Some(same) = self.same_flaw(evidence, description.family, result) {
+            return Err(if same.rule.is_from_llm() { Dropped::Repeated } else { Dropped::Known });
+        }
+        let document = self.index.document(&evidence.path).map_err(|why| Dropped::Ungrounded(why.into()))?;
+        let bytes = document.code_start(evidence.line)..document.line(evidence.last_line).end;
+        if self.is_suppressed(document, bytes.start, &rule.id, description.family) {
+            return Err(Dropped::Suppressed);
+        }
+        let (text, symbol) = (NormalisedText::new(&document.text, []), &*suspicion.symbol);
+        let expression = text.expression(bytes.clone());
+        let ordinal = text.occurrences(expression, 0..bytes.start);
+        let place = PlaceName { path: evidence.path.as_bytes(), symbol, expression, ordinal }.id();
+        Ok(Finding {
+            severity: rule.severity,
+            confidence: Confidence::Medium,
+            message: format!("{}: {}", rule.title, [&sorting.reason, &suspicion.rationale, &suspicion.title].into_iter().find(|it| !it.is_empty()).map_or(description.meaning, |it| it.trim_end_matches('.'))),
+            location: LineIndex::new(&document.text).location(evidence.path.clone(), bytes),
+            symbol: symbol.into(),
+            flows: Vec::new(),
+            fingerprint: Fingerprint::new(&rule.id, place),
+            line_hash: None,
+            also_reported_by: Vec::new(),
+            dependency: None,
+            rule,
+        })
+    }
+
+    /// Whatever became of it: a finding that is old, accepted or dismissed must not come back.
+    fn same_flaw<'f>(&'f self, at: &Evidence, family: Family, result: &'f ScanResult) -> Option<&'f Finding> {
+        let scanned = self.index.result();
+        let lists = [&result.findings, &result.triage.dismissed, &result.suppressed, &scanned.findings, &scanned.suppressed];
+        let lines = at.line.saturating_sub(SAME_LINES)..=at.last_line + SAME_LINES;
+        lists.into_iter().flatten().find(|finding| {
+            let sinks = finding.flows.iter().filter_map(|it| Some(&it.steps.last()?.location));
+            let mut places = sinks.chain([&finding.location]);
+            finding.rules().flat_map(|rule| &rule.cwes).any(|cwe| cwe.family() == Some(family))
+                && places.any(|it| it.path == at.path && lines.contains(&it.start.line))
+        })
+    }
+
+    fn is_suppressed(&self, document: &Document, offset: usize, rule: &str, family: Family) -> bool {
+        let tops = self.index.functions_in(&document.path).filter(|&it| self.index.code(it).kind == FunctionKind::TopLevel);
+        tops.flat_map(|top| Exemption::all(&document.text, self.index.module(top), self.config)).any(|it| {
+            let is_named = it.outside_rules.iter().any(|id| id == rule)
+                || it.cwes.iter().any(|cwe| cwe.family() == Some(family));
+            is_named && it.covers.contains(&offset)
+        })
+    }
+}
+
+fn introduction(Suspicion { tie, line, .. }: &Suspicion) -> Introduction {
+    let edits = Vec::from_iter(tie.as_ref().and_then(Tie::edit).cloned());
+    match tie {
+        Some(Tie::Near(edit)) if edit.line == *line && !edit.is_removal => {
+            Introduction { changed_lines: edits, ..Introduction::default() }
+        }
+        _ => Introduction { nearby_edits: edits, ..Introduction::default() },
+    }
+}
