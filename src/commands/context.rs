@@ -79,8 +79,16 @@ pub fn run(arguments: Arguments) -> anyhow::Result<Status> {
     }
     let mut similar = Vec::new();
     if arguments.similar > 0 {
-        let embeddings = Limits::from_env().and_then(|limits| Embeddings::from_env(&index, &config.cache, limits));
-        let search = || index.similar_functions(&path, line, arguments.similar, embeddings.iter().flatten().next());
+        let embeddings = Limits::from_env()
+            .and_then(|limits| Embeddings::from_env(&index, &config.cache, limits));
+        let search = || {
+            index.similar_functions(
+                &path,
+                line,
+                arguments.similar,
+                embeddings.iter().flatten().next(),
+            )
+        };
         similar = scanner.run(search);
         triage::warn_of_embeddings(&embeddings);
     }
@@ -140,7 +148,12 @@ fn function_json(function: &FunctionInfo) -> Value {
 }
 
 fn similar_line((function, score): &(FunctionInfo, f32)) -> String {
-    format!("## similar ({score:.2}): {}:{}: {}", function.path, function.lines.start(), function.signature)
+    format!(
+        "## similar ({score:.2}): {}:{}: {}",
+        function.path,
+        function.lines.start(),
+        function.signature
+    )
 }
 
 fn similar_json((function, score): &(FunctionInfo, f32)) -> Value {

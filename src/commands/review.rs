@@ -143,7 +143,8 @@ impl Options {
         });
         let progress = |progress| line.update(progress);
         let (scanner, mut latest) = (self.shared.scanner()?, Vec::new());
-        let indexes = ManuallyDrop::new(Vec::from_iter(changes.iter().map(|_| triage::LazyIndex::new())));
+        let indexes =
+            ManuallyDrop::new(Vec::from_iter(changes.iter().map(|_| triage::LazyIndex::new())));
         let kept = || verdicts.iter().zip(indexes.iter());
         Review::run(&scanner, changes, outside.as_ref(), &progress, &mut |reviews| {
             latest = reviews;
@@ -154,7 +155,9 @@ impl Options {
         })?;
         for stage in [triage::Stages::consult, triage::Stages::hunt] {
             for (number, kept) in kept().enumerate() {
-                apply(&mut latest[number], kept, |result, subject| stage(stages, result, subject, &scanner, line));
+                apply(&mut latest[number], kept, |result, subject| {
+                    stage(stages, result, subject, &scanner, line)
+                });
                 publish(&latest);
             }
         }

@@ -109,7 +109,8 @@ impl Options {
     ) -> anyhow::Result<Status> {
         let write = |out: &mut dyn io::Write| report::write(result, self.format(started), out);
         let omissions = output::emit(self.output.as_deref(), write)?.unwrap_or_default();
-        let undone = report::unjudged_warnings(result).into_iter().chain(report::hunt_warnings(result));
+        let undone =
+            report::unjudged_warnings(result).into_iter().chain(report::hunt_warnings(result));
         for warning in omissions.into_iter().chain(undone) {
             output::tell("warning", &warning);
         }

@@ -2,8 +2,8 @@
 
 use std::cmp::Reverse;
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Instant;
 
 use anyhow::Context;
@@ -59,7 +59,8 @@ impl Subject<'_> {
     fn index(&self, scanner: &Scanner, line: &ProgressLine) -> anyhow::Result<&Index> {
         let build = || {
             line.say("Indexing functions".to_owned());
-            let mut index = Index::build(scanner, self.target, self.config).map_err(|it| format!("{:#}", anyhow::Error::from(it)))?;
+            let mut index = Index::build(scanner, self.target, self.config)
+                .map_err(|it| format!("{:#}", anyhow::Error::from(it)))?;
             self.masks.iter().for_each(|&mask| index.also_mask(mask.clone()));
             Ok(index)
         };
@@ -136,7 +137,13 @@ impl Stages<'_> {
     }
 
     /// Adds what the model finds of its own. No failure here is an error.
-    pub fn hunt(&self, result: &mut ScanResult, subject: &Subject<'_>, scanner: &Scanner, line: &ProgressLine) {
+    pub fn hunt(
+        &self,
+        result: &mut ScanResult,
+        subject: &Subject<'_>,
+        scanner: &Scanner,
+        line: &ProgressLine,
+    ) {
         let Options { hunting, context_budget, .. } = self.options;
         let Some(client) = self.client.as_ref().filter(|_| hunting.hunt) else { return };
         let outcome = caught("the hunt", || {
@@ -197,7 +204,10 @@ impl Stages<'_> {
 pub fn warn_of_embeddings(embeddings: &Result<Option<Embeddings<'_>>, Failure>) {
     let failure = embeddings.as_ref().map_or_else(Some, |it| it.as_ref()?.failure());
     if let Some(failure) = failure {
-        output::tell("warning", &format!("similar code was found by its words, not by embeddings: {failure}"));
+        output::tell(
+            "warning",
+            &format!("similar code was found by its words, not by embeddings: {failure}"),
+        );
     }
 }
 

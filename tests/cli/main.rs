@@ -6,6 +6,7 @@ mod cache;
 mod cache_edits;
 mod confidence;
 mod configuration;
+mod context;
 #[cfg(unix)]
 mod eval;
 mod files;

@@ -14,9 +14,10 @@ pub fn hunt_warnings(result: &ScanResult) -> Vec<String> {
     let mut warnings: Vec<String> =
         tally(&hunt.failures).map(|(why, _)| format!("the hunt did not run: {why}")).collect();
     let unexplored = tally(hunt.explorations.iter().filter_map(|it| it.failure.as_ref()));
-    warnings.extend(unexplored.map(|(why, count)| {
-        format!("the hunt failed in {}: {why}", counted(count, "place"))
-    }));
+    warnings.extend(
+        unexplored
+            .map(|(why, count)| format!("the hunt failed in {}: {why}", counted(count, "place"))),
+    );
     warnings.extend(tally(unsorted).map(|(why, count)| {
         format!("the hunt left {} unsorted, and so unreported: {why}", counted(count, "suspicion"))
     }));
@@ -34,7 +35,9 @@ pub(crate) fn total(hunt: &Hunt) -> String {
     format!("hunted in {}, and kept {reported} of {suspicions}", counted(explored, "place"))
 }
 
-fn tally<'a>(reasons: impl IntoIterator<Item = &'a String>) -> impl Iterator<Item = (&'a String, usize)> {
+fn tally<'a>(
+    reasons: impl IntoIterator<Item = &'a String>,
+) -> impl Iterator<Item = (&'a String, usize)> {
     let mut counts = BTreeMap::new();
     reasons.into_iter().for_each(|why| *counts.entry(why).or_default() += 1);
     counts.into_iter()

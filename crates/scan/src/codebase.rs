@@ -96,8 +96,12 @@ impl Codebase {
 
     pub fn is_test(&self, path: &ReportPath) -> bool {
         match self.files.get(path) {
-            Some(&Origin::Analysed(unit, module)) => self.analysis.units[unit].file(module).in_tests,
-            Some(Origin::Snapshot(file)) => is_test_code(secrets::name(file, &self.target).as_ref()),
+            Some(&Origin::Analysed(unit, module)) => {
+                self.analysis.units[unit].file(module).in_tests
+            }
+            Some(Origin::Snapshot(file)) => {
+                is_test_code(secrets::name(file, &self.target).as_ref())
+            }
             None => false,
         }
     }

@@ -3,6 +3,7 @@
 mod changes;
 mod formats;
 mod hook;
+mod hunt;
 mod pre_commit;
 mod properties;
 mod routes;

@@ -6,8 +6,8 @@ use sluice_finding::ReportPath;
 
 use super::diff::Diff;
 use super::{Change, ReviewError, Side};
-use crate::secrets::{self, Masked};
 use crate::Mask;
+use crate::secrets::{self, Masked};
 
 /// A file that the head has, and what the change did to it.
 pub struct Patch {
@@ -33,11 +33,17 @@ impl Change {
             let file = diff.file(Side::Head, &diff.report_path(path))?;
             let lines = diff.lines(file);
             let hunks = lines.hunks.iter();
-            let hunks = hunks.map(|it| Replacement { removed: it.on(Side::Base), added: it.on(Side::Head) });
+            let hunks = hunks
+                .map(|it| Replacement { removed: it.on(Side::Base), added: it.on(Side::Head) });
             let text = &lines.texts[Side::Base as usize];
             let name = secrets::name(file.path(Side::Base).unwrap_or(path), &target);
-            let before = Masked::new(text, &sluice_rules::secrets::find(&name, text), &Mask::default()).text;
-            (!lines.hunks.is_empty()).then(|| Patch { path: file.name.clone(), before, hunks: hunks.collect() })
+            let before =
+                Masked::new(text, &sluice_rules::secrets::find(&name, text), &Mask::default()).text;
+            (!lines.hunks.is_empty()).then(|| Patch {
+                path: file.name.clone(),
+                before,
+                hunks: hunks.collect(),
+            })
         };
         let mut patches: Vec<Patch> = diff.paths.iter().map(|it| &**it).filter_map(patch).collect();
         patches.sort_by(|left, right| left.path.cmp(&right.path));

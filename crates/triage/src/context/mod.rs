@@ -143,7 +143,12 @@ impl Index {
         self.packed(&leads, required, budget)
     }
 
-    fn packed(&self, leads: &[Lead<'_>], required: usize, budget: usize) -> Result<Context, PlaceError> {
+    fn packed(
+        &self,
+        leads: &[Lead<'_>],
+        required: usize,
+        budget: usize,
+    ) -> Result<Context, PlaceError> {
         let packed = packing::pack(self, leads, required, budget);
         let (pieces, omitted) = packed.ok_or(PlaceError::BudgetTooSmall(budget))?;
         let Lead { document, places, .. } = &leads[0];

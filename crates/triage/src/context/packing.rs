@@ -25,7 +25,12 @@ pub const MAX_LINE_BYTES: usize = 400;
 
 /// The pieces, and how many leads had no room. `None` if the first lead has none.
 /// The first `required` leads take all that they want before any other.
-pub fn pack(index: &Index, leads: &[Lead<'_>], required: usize, budget: usize) -> Option<(Vec<Piece>, usize)> {
+pub fn pack(
+    index: &Index,
+    leads: &[Lead<'_>],
+    required: usize,
+    budget: usize,
+) -> Option<(Vec<Piece>, usize)> {
     let share = (budget / SHARES).max(LEAST_SHARE);
     let mut room = Room { index, budget, left: budget, taken: FxHashSet::default() };
     let mut drafts: Vec<Draft<'_>> = leads.iter().map(Draft::new).collect();
@@ -65,7 +70,12 @@ fn join<'a>(index: &Index, drafts: Vec<Draft<'a>>) -> Vec<Draft<'a>> {
 }
 
 /// All of a line, or of a long one the part around a byte in it.
-pub fn shown_part(document: &Document, line: u32, place: Option<usize>, most_bytes: usize) -> Range<usize> {
+pub fn shown_part(
+    document: &Document,
+    line: u32,
+    place: Option<usize>,
+    most_bytes: usize,
+) -> Range<usize> {
     let whole = document.line(line);
     let start = place.map_or(0, |at| at.saturating_sub(most_bytes / 4));
     let start = start.min(whole.end.saturating_sub(most_bytes)).max(whole.start);
@@ -122,7 +132,12 @@ impl<'a> Draft<'a> {
             if room.taken.contains(&(&document.path, line)) {
                 continue;
             }
-            let place = self.lead.places.iter().map(|it| it.start).find(|it| document.line(line).contains(it));
+            let place = self
+                .lead
+                .places
+                .iter()
+                .map(|it| it.start)
+                .find(|it| document.line(line).contains(it));
             let bytes = shown_part(document, line, place, MAX_LINE_BYTES.min(room.budget / 2));
             let own = tokens(&numbered(line, &document.text[bytes.clone()]));
             let cost = match [line - 1, line + 1].map(|it| self.lines.contains_key(&it)) {

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use sluice_finding::{
-    Confidence, Dropped, Evidence, Family, Finding, Fingerprint, Introduction, LineIndex, NormalisedText,
-    PlaceName, ScanResult, Soundness, Suspicion, Tie,
+    Confidence, Dropped, Evidence, Family, Finding, Fingerprint, Introduction, LineIndex,
+    NormalisedText, PlaceName, ScanResult, Soundness, Suspicion, Tie,
 };
 use sluice_ir::FunctionKind;
 use sluice_scan::Exemption;
@@ -40,15 +40,21 @@ impl Hunter<'_> {
             Soundness::NotVulnerable => return Err(Dropped::NotVulnerable),
             Soundness::Unsure => return Err(Dropped::Unsure),
         }
-        let description = FAMILIES.iter().find(|it| Some(it.family) == sorting.family).ok_or(Dropped::NoFamily)?;
+        let description = FAMILIES
+            .iter()
+            .find(|it| Some(it.family) == sorting.family)
+            .ok_or(Dropped::NoFamily)?;
         let rule = Arc::new(description.rule());
-        if sorting.confidence < self.options.threshold || rule.precision < self.config.settings.min_confidence {
+        if sorting.confidence < self.options.threshold
+            || rule.precision < self.config.settings.min_confidence
+        {
             return Err(Dropped::LowConfidence);
         }
         if let Some(same) = self.same_flaw(evidence, description.family, result) {
             return Err(if same.rule.is_from_llm() { Dropped::Repeated } else { Dropped::Known });
         }
-        let document = self.index.document(&evidence.path).map_err(|why| Dropped::Ungrounded(why.into()))?;
+        let document =
+            self.index.document(&evidence.path).map_err(|why| Dropped::Ungrounded(why.into()))?;
         let bytes = document.code_start(evidence.line)..document.line(evidence.last_line).end;
         if self.is_suppressed(document, bytes.start, &rule.id, description.family) {
             return Err(Dropped::Suppressed);
@@ -60,7 +66,14 @@ impl Hunter<'_> {
         Ok(Finding {
             severity: rule.severity,
             confidence: Confidence::Medium,
-            message: format!("{}: {}", rule.title, [&sorting.reason, &suspicion.rationale, &suspicion.title].into_iter().find(|it| !it.is_empty()).map_or(description.meaning, |it| it.trim_end_matches('.'))),
+            message: format!(
+                "{}: {}",
+                rule.title,
+                [&sorting.reason, &suspicion.rationale, &suspicion.title]
+                    .into_iter()
+                    .find(|it| !it.is_empty())
+                    .map_or(description.meaning, |it| it.trim_end_matches('.'))
+            ),
             location: LineIndex::new(&document.text).location(evidence.path.clone(), bytes),
             symbol: symbol.into(),
             flows: Vec::new(),
@@ -73,9 +86,20 @@ impl Hunter<'_> {
     }
 
     /// Whatever became of it: a finding that is old, accepted or dismissed must not come back.
-    fn same_flaw<'f>(&'f self, at: &Evidence, family: Family, result: &'f ScanResult) -> Option<&'f Finding> {
+    fn same_flaw<'f>(
+        &'f self,
+        at: &Evidence,
+        family: Family,
+        result: &'f ScanResult,
+    ) -> Option<&'f Finding> {
         let scanned = self.index.result();
-        let lists = [&result.findings, &result.triage.dismissed, &result.suppressed, &scanned.findings, &scanned.suppressed];
+        let lists = [
+            &result.findings,
+            &result.triage.dismissed,
+            &result.suppressed,
+            &scanned.findings,
+            &scanned.suppressed,
+        ];
         let lines = at.line.saturating_sub(SAME_LINES)..=at.last_line + SAME_LINES;
         lists.into_iter().flatten().find(|finding| {
             let sinks = finding.flows.iter().filter_map(|it| Some(&it.steps.last()?.location));
@@ -85,13 +109,23 @@ impl Hunter<'_> {
         })
     }
 
-    fn is_suppressed(&self, document: &Document, offset: usize, rule: &str, family: Family) -> bool {
-        let tops = self.index.functions_in(&document.path).filter(|&it| self.index.code(it).kind == FunctionKind::TopLevel);
-        tops.flat_map(|top| Exemption::all(&document.text, self.index.module(top), self.config)).any(|it| {
-            let is_named = it.outside_rules.iter().any(|id| id == rule)
-                || it.cwes.iter().any(|cwe| cwe.family() == Some(family));
-            is_named && it.covers.contains(&offset)
-        })
+    fn is_suppressed(
+        &self,
+        document: &Document,
+        offset: usize,
+        rule: &str,
+        family: Family,
+    ) -> bool {
+        let tops = self
+            .index
+            .functions_in(&document.path)
+            .filter(|&it| self.index.code(it).kind == FunctionKind::TopLevel);
+        tops.flat_map(|top| Exemption::all(&document.text, self.index.module(top), self.config))
+            .any(|it| {
+                let is_named = it.outside_rules.iter().any(|id| id == rule)
+                    || it.cwes.iter().any(|cwe| cwe.family() == Some(family));
+                is_named && it.covers.contains(&offset)
+            })
     }
 }
 

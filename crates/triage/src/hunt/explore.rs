@@ -99,8 +99,12 @@ impl Hunter<'_> {
             (first, last) if first == last => first.to_string(),
             (first, last) => format!("{first}-{last}"),
         });
-        let (path, lines) = (self.index.one_line(&start.path.to_string(), usize::MAX), Vec::from_iter(lines).join(", "));
-        let opening = format!("# Under review: lines {lines} of {path}\n{}# Code\n{context}", start.story);
+        let (path, lines) = (
+            self.index.one_line(&start.path.to_string(), usize::MAX),
+            Vec::from_iter(lines).join(", "),
+        );
+        let opening =
+            format!("# Under review: lines {lines} of {path}\n{}# Code\n{context}", start.story);
         talk.messages.push(Message::user(self.index.masked(opening)));
         talk.shown.extend(context.regions().cloned());
         Ok(())
@@ -112,7 +116,12 @@ impl Hunter<'_> {
             // An answer that rests on no use of a tool is worth little, so it is not on offer.
             let tools = ["read", "search", "references", "done"];
             let schema = Schema::object([
-                ("tool", Schema::choice(tools[..if talk.steps.is_empty() { 3 } else { 4 }].iter().copied())),
+                (
+                    "tool",
+                    Schema::choice(
+                        tools[..if talk.steps.is_empty() { 3 } else { 4 }].iter().copied(),
+                    ),
+                ),
                 ("path", Schema::Text),
                 ("line", Schema::Integer),
                 ("text", Schema::Text),
@@ -134,7 +143,8 @@ impl Hunter<'_> {
         talk.add(LAST_QUESTION);
         let [path, quote, rationale, title, kind] =
             ["path", "quote", "rationale", "title", "kind"].map(|name| (name, Schema::Text));
-        let suspicion = Schema::object([path, ("line", Schema::Integer), quote, rationale, title, kind]);
+        let suspicion =
+            Schema::object([path, ("line", Schema::Integer), quote, rationale, title, kind]);
         let schema = Schema::object([("suspicions", Schema::list(suspicion))]);
         let listed = self.ask::<Listed>(&talk.question("suspicions", &schema));
         listed.map(|it| it.suspicions).map_err(|failure| failure.to_string())
@@ -142,7 +152,8 @@ impl Hunter<'_> {
 
     fn take(&self, step: Step, start: &Start, talk: &mut Conversation) {
         let mut answer = Answer::new(self.index, (self.options.budget / 4).max(LEAST_TOOL_BUDGET));
-        let [path, text] = [&step.path, &step.text].map(|it| self.index.one_line(it, MAX_NAME_CHARS));
+        let [path, text] =
+            [&step.path, &step.text].map(|it| self.index.one_line(it, MAX_NAME_CHARS));
         let line = line_number(step.line);
         let (tool, object) = match step.tool {
             Tool::Search => {
@@ -160,8 +171,10 @@ impl Hunter<'_> {
         };
         talk.steps.push(format!("{tool} {object}"));
         let [path, text] = [path, text].map(|it| json!(it));
-        let said = format!(r#"{{"tool": "{tool}", "path": {path}, "line": {line}, "text": {text}}}"#);
-        talk.messages.extend([Message::assistant(said), Message::user(self.index.masked(answer.text))]);
+        let said =
+            format!(r#"{{"tool": "{tool}", "path": {path}, "line": {line}, "text": {text}}}"#);
+        talk.messages
+            .extend([Message::assistant(said), Message::user(self.index.masked(answer.text))]);
         talk.shown.append(&mut answer.regions);
     }
 }

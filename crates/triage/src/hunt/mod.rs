@@ -44,7 +44,12 @@ pub struct HuntOptions {
 
 impl Default for HuntOptions {
     fn default() -> Self {
-        Self { budget: crate::DEFAULT_BUDGET, steps: 4, limit: 20, threshold: crate::DEFAULT_THRESHOLD }
+        Self {
+            budget: crate::DEFAULT_BUDGET,
+            steps: 4,
+            limit: 20,
+            threshold: crate::DEFAULT_THRESHOLD,
+        }
     }
 }
 
@@ -59,15 +64,25 @@ pub struct Hunter<'a> {
 impl Hunter<'_> {
     /// Adds findings and the record of the hunt to `result`, and takes nothing from it. Without
     /// `patches`, all of the index's code is of interest. `say` is told how far it has come.
-    pub fn hunt(&self, patches: Option<&[Patch]>, result: &mut ScanResult, say: &(dyn Fn(String) + Sync)) {
+    pub fn hunt(
+        &self,
+        patches: Option<&[Patch]>,
+        result: &mut ScanResult,
+        say: &(dyn Fn(String) + Sync),
+    ) {
         let (starts, left_out) = starts::choose(self.index, patches, &self.options);
         let ties = Ties::new(self.index, patches);
         let begun = AtomicUsize::new(1);
         // Each start's suspicions are sorted at once, so that a deadline finds some of them done.
         let hunted = self.client.map(&starts, |start| {
-            say(format!("Hunting in place {} of {}", begun.fetch_add(1, Ordering::Relaxed), starts.len()));
+            say(format!(
+                "Hunting in place {} of {}",
+                begun.fetch_add(1, Ordering::Relaxed),
+                starts.len()
+            ));
             let (exploration, suspected) = self.explore(start);
-            let mut suspicions = Vec::from_iter(suspected.into_iter().map(|it| self.place(it, &ties)));
+            let mut suspicions =
+                Vec::from_iter(suspected.into_iter().map(|it| self.place(it, &ties)));
             // Those that cannot be reported are sorted too, for the record, but last.
             suspicions.sort_by_key(|it| it.outcome != Err(Dropped::Unsure));
             suspicions.iter_mut().for_each(|suspicion| self.sort(suspicion));
@@ -87,7 +102,9 @@ impl Hunter<'_> {
     fn place(&self, Suspected { said, evidence }: Suspected, ties: &Ties<'_>) -> Suspicion {
         let (path, line) = match &evidence {
             Ok(evidence) => (evidence.path.clone(), evidence.line),
-            Err(_) => (self.index.one_line(&said.path, MAX_NAME_CHARS).as_str().into(), said.line()),
+            Err(_) => {
+                (self.index.one_line(&said.path, MAX_NAME_CHARS).as_str().into(), said.line())
+            }
         };
         let (distance, tie) = ties.of(&path, line);
         let dropped = match (&evidence, &tie) {
@@ -113,12 +130,16 @@ impl Hunter<'_> {
     /// Answers are cached by all that was asked, so a hunt that ran out of time goes on from there.
     fn ask<T: DeserializeOwned>(&self, question: &Question<'_>) -> Result<T, Failure> {
         let said = Vec::from_iter(question.messages.iter().map(|it| &it.content));
-        let key = (VERSION, self.client.model(), question.system, question.schema.to_string(), said);
-        if let Some(answer) = self.cache.get::<String>(&key).and_then(|it| serde_json::from_str(&it).ok()) {
+        let key =
+            (VERSION, self.client.model(), question.system, question.schema.to_string(), said);
+        if let Some(answer) =
+            self.cache.get::<String>(&key).and_then(|it| serde_json::from_str(&it).ok())
+        {
             return Ok(answer);
         }
         let answer: serde_json::Value = self.client.ask(question)?;
-        let read = T::deserialize(&answer).map_err(|_| Failure::Malformed("a value is out of range".into()))?;
+        let read = T::deserialize(&answer)
+            .map_err(|_| Failure::Malformed("a value is out of range".into()))?;
         self.cache.put(&key, &answer.to_string());
         Ok(read)
     }

@@ -32,12 +32,13 @@ struct Sorted {
 
 impl Hunter<'_> {
     pub(super) fn sort(&self, suspicion: &mut Suspicion) {
-        let sorting = match self.index.context_at(&suspicion.path, suspicion.line, self.options.budget) {
-            // The model may have named any file, and its quote has not vouched for that.
-            Ok(_) if is_withheld(&suspicion.path) => return,
-            Ok(context) => self.sorting(suspicion, &context.without_comments(self.index)),
-            Err(cause) => Err(cause.to_string()),
-        };
+        let sorting =
+            match self.index.context_at(&suspicion.path, suspicion.line, self.options.budget) {
+                // The model may have named any file, and its quote has not vouched for that.
+                Ok(_) if is_withheld(&suspicion.path) => return,
+                Ok(context) => self.sorting(suspicion, &context.without_comments(self.index)),
+                Err(cause) => Err(cause.to_string()),
+            };
         match sorting {
             Ok(sorting) => suspicion.sorting = Some(sorting),
             Err(why) if suspicion.outcome == Err(Dropped::Unsure) => {
@@ -49,8 +50,13 @@ impl Hunter<'_> {
 
     /// An answer that is malformed or quotes no code is asked for once more, and then is unsure.
     fn sorting(&self, suspicion: &Suspicion, context: &Context) -> Result<Sorting, String> {
-        let meanings = FAMILIES.iter().map(|it| format!("\n  {}: {}", it.family.name(), it.meaning));
-        let system = format!("{INSTRUCTIONS}{}\n  {}: none of these", String::from_iter(meanings), Family::UNKNOWN);
+        let meanings =
+            FAMILIES.iter().map(|it| format!("\n  {}: {}", it.family.name(), it.meaning));
+        let system = format!(
+            "{INSTRUCTIONS}{}\n  {}: none of these",
+            String::from_iter(meanings),
+            Family::UNKNOWN
+        );
         let names = FAMILIES.iter().map(|it| it.family.name()).chain([Family::UNKNOWN]);
         let schema = Schema::object([
             ("quote", Schema::Text),
@@ -69,7 +75,8 @@ impl Hunter<'_> {
         for _ in 0..2 {
             let again = if fault.is_empty() { "" } else { "\nYour last answer was of no use: " };
             let messages = [Message::user(format!("{case}{again}{fault}"))];
-            let question = Question { name: "sorting", system: &system, messages: &messages, schema: &schema };
+            let question =
+                Question { name: "sorting", system: &system, messages: &messages, schema: &schema };
             fault = match self.ask(&question).map(|answer| self.believe(answer, context)) {
                 Ok(Ok(sorting)) => return Ok(sorting),
                 Ok(Err(fault)) => fault,
@@ -77,7 +84,13 @@ impl Hunter<'_> {
                 Err(failure) => return Err(failure.to_string()),
             };
         }
-        Ok(Sorting { verdict: Soundness::Unsure, family: None, confidence: 0.0, reason: fault, evidence: None })
+        Ok(Sorting {
+            verdict: Soundness::Unsure,
+            family: None,
+            confidence: 0.0,
+            reason: fault,
+            evidence: None,
+        })
     }
 
     fn believe(&self, answer: Sorted, context: &Context) -> Result<Sorting, String> {
@@ -90,6 +103,12 @@ impl Hunter<'_> {
             evidence => evidence.ok(),
         };
         let family = FAMILIES.iter().map(|it| it.family).find(|it| it.name() == family);
-        Ok(Sorting { verdict, family, confidence, reason: self.index.one_line(&reason, MAX_REASON_CHARS), evidence })
+        Ok(Sorting {
+            verdict,
+            family,
+            confidence,
+            reason: self.index.one_line(&reason, MAX_REASON_CHARS),
+            evidence,
+        })
     }
 }

@@ -15,8 +15,29 @@ use crate::tokens;
 const LINE_TOKENS: usize = 4;
 /// Prose, data and generated files hold no logic to explore.
 const INERT_ENDINGS: &[&str] = &[
-    ".md", ".markdown", ".rst", ".txt", ".adoc", ".po", ".pot", ".csv", ".jsonl", ".tsv", ".svg", ".css", ".scss",
-    ".less", ".map", ".snap", ".lock", "-lock.json", "-lock.yaml", ".sum", ".min.js", ".d.ts", "LICENSE",
+    ".md",
+    ".markdown",
+    ".rst",
+    ".txt",
+    ".adoc",
+    ".po",
+    ".pot",
+    ".csv",
+    ".jsonl",
+    ".tsv",
+    ".svg",
+    ".css",
+    ".scss",
+    ".less",
+    ".map",
+    ".snap",
+    ".lock",
+    "-lock.json",
+    "-lock.yaml",
+    ".sum",
+    ".min.js",
+    ".d.ts",
+    "LICENSE",
     "ignore",
 ];
 
@@ -29,10 +50,18 @@ pub struct Start {
 }
 
 /// The most promising, and how many others there are.
-pub fn choose(index: &Index, patches: Option<&[Patch]>, options: &HuntOptions) -> (Vec<Start>, usize) {
+pub fn choose(
+    index: &Index,
+    patches: Option<&[Patch]>,
+    options: &HuntOptions,
+) -> (Vec<Start>, usize) {
     let mut files: Vec<(&ReportPath, Option<&Patch>)> = match patches {
         Some(patches) => patches.iter().map(|it| (&it.path, Some(it))).collect(),
-        None => index.paths().filter(|it| index.functions_in(it).next().is_some()).map(|it| (it, None)).collect(),
+        None => index
+            .paths()
+            .filter(|it| index.functions_in(it).next().is_some())
+            .map(|it| (it, None))
+            .collect(),
     };
     files.retain(|(path, _)| {
         let is_inert = INERT_ENDINGS.iter().any(|it| path.as_bytes().ends_with(it.as_bytes()));
@@ -58,7 +87,9 @@ pub fn choose(index: &Index, patches: Option<&[Patch]>, options: &HuntOptions) -
 fn promise(index: &Index, path: &ReportPath) -> (bool, bool) {
     let is_handler = |func| {
         let links = index.links.callers(func);
-        let is_declaration = |it: &crate::index::Link| !it.is_call && crate::index::is_scattered(index.code(it.from));
+        let is_declaration = |it: &crate::index::Link| {
+            !it.is_call && crate::index::is_scattered(index.code(it.from))
+        };
         !links.is_empty() && links.iter().all(is_declaration)
     };
     (index.functions_in(path).any(is_handler), index.functions_in(path).next().is_some())
@@ -94,14 +125,18 @@ fn portions(index: &Index, document: &Document, patch: Option<&Patch>, size: usi
             portions.with_room(tokens(&story) + line_cost(document, here)).story.push_str(&story);
             portions.add_line(here, 0);
         }
-        portions.add_lines(document, here + u32::from(is_removal)..=(hunk.added.end - 1).min(document.line_count()));
+        portions.add_lines(
+            document,
+            here + u32::from(is_removal)..=(hunk.added.end - 1).min(document.line_count()),
+        );
     }
     portions.starts
 }
 
 fn line_cost(document: &Document, line: u32) -> usize {
     let bytes = document.line(line);
-    let shown = document.clamp(bytes.start..bytes.end.min(bytes.start + crate::context::MAX_LINE_BYTES));
+    let shown =
+        document.clamp(bytes.start..bytes.end.min(bytes.start + crate::context::MAX_LINE_BYTES));
     LINE_TOKENS + tokens(&document.text[shown])
 }
 
@@ -122,7 +157,11 @@ impl Portions<'_> {
                 idle.push(line);
                 continue;
             }
-            let follows = self.starts.last().and_then(|it| it.lines.last()).is_some_and(|it| idle == [it.end() + 1]);
+            let follows = self
+                .starts
+                .last()
+                .and_then(|it| it.lines.last())
+                .is_some_and(|it| idle == [it.end() + 1]);
             if follows {
                 self.add_line(line - 1, line_cost(document, line - 1));
             }
@@ -139,7 +178,11 @@ impl Portions<'_> {
 
     fn with_room(&mut self, cost: usize) -> &mut Start {
         if self.starts.is_empty() || (cost > 0 && self.used + cost > self.size) {
-            self.starts.push(Start { path: self.path.clone(), lines: Vec::new(), story: String::new() });
+            self.starts.push(Start {
+                path: self.path.clone(),
+                lines: Vec::new(),
+                story: String::new(),
+            });
             self.used = 0;
         }
         self.used += cost;

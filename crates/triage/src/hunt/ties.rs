@@ -37,7 +37,11 @@ impl<'a> Ties<'a> {
         let patch = &patches[patches.binary_search_by(|it| it.path.cmp(path)).ok()?];
         let edit = |Replacement { added, .. }: &Replacement| {
             // A removal touches the lines on both sides of it.
-            let (from, to) = if added.is_empty() { (added.start - 1, added.start) } else { (added.start, added.end - 1) };
+            let (from, to) = if added.is_empty() {
+                (added.start - 1, added.start)
+            } else {
+                (added.start, added.end - 1)
+            };
             let line = if added.is_empty() { to } else { first.clamp(from, to) };
             let distance = from.saturating_sub(last).max(first.saturating_sub(to));
             (distance, line, added.is_empty())
@@ -47,7 +51,10 @@ impl<'a> Ties<'a> {
     }
 
     fn by_functions(&self, document: &Document, line: u32) -> Option<Tie> {
-        let func = self.index.function_on(document, line).filter(|&it| !is_scattered(self.index.code(it)))?;
+        let func = self
+            .index
+            .function_on(document, line)
+            .filter(|&it| !is_scattered(self.index.code(it)))?;
         if let Some(edit) = self.edit_in(func, None) {
             return Some(Tie::SameFunction(edit));
         }
@@ -58,7 +65,12 @@ impl<'a> Ties<'a> {
     }
 
     /// A path goes one way. Two functions that merely share a callee are not tied.
-    fn path_from(&self, start: Func, links: impl Fn(Func) -> &'a [Link], far_end: fn(&Link) -> Func) -> Option<Tie> {
+    fn path_from(
+        &self,
+        start: Func,
+        links: impl Fn(Func) -> &'a [Link],
+        far_end: fn(&Link) -> Func,
+    ) -> Option<Tie> {
         let (mut came_from, mut level) = (FxHashMap::default(), vec![start]);
         for _ in 0..MAX_CALLS {
             for func in std::mem::take(&mut level) {
@@ -68,8 +80,10 @@ impl<'a> Ties<'a> {
                         continue;
                     }
                     if let Some(edit) = self.edit_in(next, Some(link)) {
-                        let rest = std::iter::successors(Some(func), |it| came_from.get(it).copied());
-                        let symbols = std::iter::once(next).chain(rest).map(|it| self.index.symbol(it));
+                        let rest =
+                            std::iter::successors(Some(func), |it| came_from.get(it).copied());
+                        let symbols =
+                            std::iter::once(next).chain(rest).map(|it| self.index.symbol(it));
                         return Some(Tie::Calls(edit, symbols.collect()));
                     }
                     if !is_scattered(self.index.code(next)) {

@@ -16,7 +16,8 @@ use crate::{Region, tokens};
 const LEAD_IN: u32 = 3;
 const MAX_HITS_IN_FILE: usize = 5;
 /// Files of credentials may hold some that nothing recognises, so no model sees them.
-const WITHHELD_NAMES: &[&str] = &[".env", ".envrc", ".netrc", ".npmrc", ".pypirc", ".pgpass", ".htpasswd", "credentials"];
+const WITHHELD_NAMES: &[&str] =
+    &[".env", ".envrc", ".netrc", ".npmrc", ".pypirc", ".pgpass", ".htpasswd", "credentials"];
 const WITHHELD_ENDINGS: &[&str] = &[".env", ".pem", ".key", ".tfvars", ".tfstate"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -68,7 +69,8 @@ impl<'a> Answer<'a> {
             return self.say(&format!("That file ends at line {count}."));
         }
         let mut left = self.left;
-        let parts = (line.saturating_sub(LEAD_IN).max(1)..=count).map(|it| shown_part(document, it, None, MAX_LINE_BYTES));
+        let parts = (line.saturating_sub(LEAD_IN).max(1)..=count)
+            .map(|it| shown_part(document, it, None, MAX_LINE_BYTES));
         let parts = parts.take_while(|part| {
             let has_room = left > 0;
             left = left.saturating_sub(4 + tokens(&document.text[part.clone()]));
@@ -76,7 +78,11 @@ impl<'a> Answer<'a> {
         });
         self.show(document, parts.collect());
         let last = self.regions.last().map_or(count, Region::end_line);
-        self.say(&if last < count { format!("... to line {count}") } else { "The file ends here.".to_owned() });
+        self.say(&if last < count {
+            format!("... to line {count}")
+        } else {
+            "The file ends here.".to_owned()
+        });
     }
 
     /// Files near `near` come first, and tests last.
@@ -87,15 +93,19 @@ impl<'a> Answer<'a> {
         }
         let mut paths = Vec::from_iter(self.index.paths().filter(|it| !is_withheld(it)));
         paths.sort_by_cached_key(|path| {
-            let shared = path.as_bytes().iter().zip(near.as_bytes()).take_while(|(one, other)| one == other);
+            let shared =
+                path.as_bytes().iter().zip(near.as_bytes()).take_while(|(one, other)| one == other);
             let is_other = self.index.functions_in(path).next().is_none();
             (self.index.is_test_file(path), is_other, std::cmp::Reverse(shared.count()))
         });
         for path in paths {
             let Some(document) = self.index.document_holding(path, wanted) else { continue };
             let mut last_line = 0;
-            let hits = document.text.match_indices(wanted).map(|(at, _)| (document.line_at(at), at));
-            let hits = hits.filter(|&(line, _)| std::mem::replace(&mut last_line, line) != line && !document.is_idle(line));
+            let hits =
+                document.text.match_indices(wanted).map(|(at, _)| (document.line_at(at), at));
+            let hits = hits.filter(|&(line, _)| {
+                std::mem::replace(&mut last_line, line) != line && !document.is_idle(line)
+            });
             if !hits.take(MAX_HITS_IN_FILE).all(|(_, at)| self.show_line(document, at)) {
                 return;
             }
@@ -132,7 +142,9 @@ impl<'a> Answer<'a> {
         links.sort_by_key(|link| (index.is_test(link.from), link.certainty < 1.0));
         self.say(if links.is_empty() { "No use of it is known." } else { "Used here:" });
         links.into_iter().all(|link| {
-            let (caller, Ok(document)) = (index.code(link.from), index.document(index.path(link.from))) else {
+            let (caller, Ok(document)) =
+                (index.code(link.from), index.document(index.path(link.from)))
+            else {
                 return true;
             };
             let span = link.at.map_or(caller.span, |at| caller.instructions[at.index()].span);
@@ -146,7 +158,10 @@ impl<'a> Answer<'a> {
             self.say("There are more.");
             return false;
         }
-        self.show(document, vec![shown_part(document, document.line_at(offset), Some(offset), MAX_LINE_BYTES)]);
+        self.show(
+            document,
+            vec![shown_part(document, document.line_at(offset), Some(offset), MAX_LINE_BYTES)],
+        );
         true
     }
 
@@ -155,7 +170,11 @@ impl<'a> Answer<'a> {
         let region = without_comments(self.index, &region).unwrap_or(region);
         let start = self.text.len();
         if self.regions.last().is_none_or(|last| last.path != region.path) {
-            _ = writeln!(self.text, "## {}", self.index.one_line(&region.path.to_string(), usize::MAX));
+            _ = writeln!(
+                self.text,
+                "## {}",
+                self.index.one_line(&region.path.to_string(), usize::MAX)
+            );
         }
         _ = write!(self.text, "{region}");
         self.left = self.left.saturating_sub(tokens(&self.text[start..]));

@@ -129,7 +129,9 @@ impl Index {
     pub(crate) fn functions_named(&self, name: &str) -> Vec<Func> {
         let mut found = Vec::new();
         for (number, names) in self.names.iter().enumerate() {
-            let Some(module) = self.codebase.program(number).program.modules.first() else { continue };
+            let Some(module) = self.codebase.program(number).program.modules.first() else {
+                continue;
+            };
             let own = names.functions(names::folded(module, name.into()));
             found.extend(own.iter().map(|&definition| self.functions.at(number, definition)));
         }

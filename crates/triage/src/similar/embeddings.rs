@@ -24,7 +24,11 @@ pub struct Embeddings<'a> {
 
 impl<'a> Embeddings<'a> {
     /// `None` unless the environment names an embedding model.
-    pub fn from_env(index: &'a Index, cache: &Cache, limits: Limits) -> Result<Option<Self>, Failure> {
+    pub fn from_env(
+        index: &'a Index,
+        cache: &Cache,
+        limits: Limits,
+    ) -> Result<Option<Self>, Failure> {
         Ok(Endpoint::embeddings_from_env()?.map(|endpoint| Self {
             client: Client::new(endpoint, limits),
             index,
@@ -65,13 +69,15 @@ impl<'a> Embeddings<'a> {
     }
 
     fn learn(&self, texts: &[String], known: &mut FxHashMap<String, Vector>) -> Option<()> {
-        let mut missing = Vec::from_iter(texts.iter().filter(|it| !known.contains_key(*it)).map(String::as_str));
+        let mut missing =
+            Vec::from_iter(texts.iter().filter(|it| !known.contains_key(*it)).map(String::as_str));
         missing.sort_unstable();
         missing.dedup();
         if self.failure().is_some() {
             return None;
         }
-        let vectors = self.client.embed(&missing).map_err(|failure| self.failure.set(failure)).ok()?;
+        let vectors =
+            self.client.embed(&missing).map_err(|failure| self.failure.set(failure)).ok()?;
         for (text, vector) in missing.into_iter().zip(vectors) {
             self.cache.put(&(self.client.model(), text), &vector);
             known.insert(text.to_owned(), vector.into());

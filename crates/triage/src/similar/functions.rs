@@ -32,13 +32,17 @@ impl Index {
             let document = self.document(self.path(func)).ok()?;
             let bytes = self.bytes(func, document);
             let is_own = document.path == *path && bytes.start < own.end && own.start < bytes.end;
-            let text = &document.text[document.clamp(bytes.start..bytes.end.min(bytes.start + MAX_BYTES))];
+            let text =
+                &document.text[document.clamp(bytes.start..bytes.end.min(bytes.start + MAX_BYTES))];
             (!is_own && !text.is_empty()).then(|| (func, text.to_owned()))
         };
         let (functions, texts): (Vec<Func>, Vec<String>) =
             Vec::from_iter(self.functions.all()).into_par_iter().filter_map(source).unzip();
         let query = &query[..query.floor_char_boundary(MAX_BYTES)];
         let matches = Corpus::new(texts).nearest(query, count, embeddings);
-        matches.into_iter().filter_map(|it| Some((self.info(functions[it.index])?, it.score))).collect()
+        matches
+            .into_iter()
+            .filter_map(|it| Some((self.info(functions[it.index])?, it.score)))
+            .collect()
     }
 }

@@ -30,7 +30,12 @@ impl Corpus {
     }
 
     /// Best first. Words decide if there are no embeddings, or if those fail.
-    pub fn nearest(&self, query: &str, count: usize, embeddings: Option<&Embeddings<'_>>) -> Vec<Match> {
+    pub fn nearest(
+        &self,
+        query: &str,
+        count: usize,
+        embeddings: Option<&Embeddings<'_>>,
+    ) -> Vec<Match> {
         let lexical = ranked(self.lexicon.scores(query).into_iter().enumerate());
         let embedded = embeddings.filter(|_| !lexical.is_empty()).and_then(|embeddings| {
             let candidates = lexical.iter().take(MAX_EMBEDDED).map(|it| it.index);
