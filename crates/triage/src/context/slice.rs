@@ -42,6 +42,8 @@ pub struct Bearing {
     pub precedes: bool,
     /// It decides whether an anchor is reached.
     pub gates: bool,
+    /// Otherwise it is run only for its effects.
+    pub is_used: bool,
 }
 
 pub struct Slice {
@@ -63,6 +65,7 @@ impl Slice {
         let code = Code { index, func, function: index.code(func) };
         let bearings = vec![Bearing::default(); code.function.instructions.len()];
         let mut slice = Self { bearings, stores: interest.stores.clone() };
+        slice.find_uses(code.function);
         slice.follow_control(code.function, &interest.anchors);
         interest.values.iter().for_each(|&at| slice.bearings[at].feeds = 1.0);
         slice.follow_back(&code);
@@ -77,6 +80,18 @@ impl Slice {
             most = result(it).map_or(most, |at| self.bearings[at].uses.max(most))
         });
         most
+    }
+
+    fn find_uses(&mut self, function: &Function) {
+        let mut note = |it| result(it).into_iter().for_each(|at| self.bearings[at].is_used = true);
+        function.instructions.iter().for_each(|it| it.op.each_input(&mut note));
+        for block in &function.blocks {
+            if let Exit::Branch { condition: it, .. } | Exit::Return(it, _) | Exit::Throw(it) =
+                block.exit
+            {
+                note(it);
+            }
+        }
     }
 
     fn follow_control(&mut self, function: &Function, anchors: &[usize]) {
@@ -110,7 +125,7 @@ impl Slice {
         for (at, instruction) in code.function.instructions.iter().enumerate().rev() {
             let mut own = self.bearings[at];
             if own.precedes {
-                code.each_change(at, |store, share| {
+                code.each_change(at, !own.is_used, |store, share| {
                     own.feeds = own.feeds.max(self.stores.get(&store).map_or(0.0, |it| it * share));
                 });
             }
@@ -210,11 +225,10 @@ impl Code<'_> {
     }
 
     /// Each store that an instruction may change, with how likely that is.
-    fn each_change(&self, at: usize, mut visit: impl FnMut(Store, f32)) {
-        let instruction = &self.function.instructions[at];
+    fn each_change(&self, at: usize, is_statement: bool, mut visit: impl FnMut(Store, f32)) {
         let mut changes =
             |store: Option<Store>, share| store.into_iter().for_each(|it| visit(it, share));
-        match instruction.op {
+        match self.function.instructions[at].op {
             Op::Write(variable, _) => changes(Some(Store::Variable(variable)), 1.0),
             Op::SetField { object, key, .. } => {
                 changes(self.own_field(object, key), 1.0);
@@ -222,11 +236,11 @@ impl Code<'_> {
             }
             Op::Call(callee, ref arguments) => {
                 if let Callee::Method { receiver, .. } = callee {
-                    changes(self.root(receiver).filter(|_| instruction.is_discarded), CALL);
+                    changes(self.root(receiver).filter(|_| is_statement), CALL);
                 }
                 for (position, given) in arguments.iter().map(|it| it.operand()).enumerate() {
                     let is_pointer = matches!(self.op(given), Some(Op::Reference(_)));
-                    let may_be_filled = is_pointer || (instruction.is_discarded && position == 0);
+                    let may_be_filled = is_pointer || (is_statement && position == 0);
                     changes(self.root(given).filter(|_| may_be_filled), FILL);
                 }
             }

@@ -42,11 +42,11 @@ pub fn find(text: &str, modules: &[&Module]) -> Vec<Range<usize>> {
         found.extend(IN_ANY_CODE.iter().flat_map(|&marks| between(text, marks)));
         found.extend(opened_lines(text));
     }
-    if modules.iter().all(|module| module.template.is_some()) {
-        found.extend(IN_MARKUP.iter().flat_map(|&marks| between(text, marks)));
-    } else {
-        // In code an opener with no end is most likely inside a string.
-        found.extend(between(text, IN_MARKUP[0]).filter(|it| text[it.clone()].ends_with("-->")));
+    // In code, only HTML's comments are looked for. An opener with no end is something else, such
+    // as Handlebars' `{{#each`.
+    let is_markup = modules.iter().all(|module| module.template.is_some());
+    for &marks in if is_markup { IN_MARKUP } else { &IN_MARKUP[..1] } {
+        found.extend(between(text, marks).filter(|it| text[it.clone()].ends_with(marks.1)));
     }
     found.sort_unstable_by_key(|comment| comment.start);
     found.dedup_by(|later, earlier| {
@@ -103,9 +103,9 @@ mod tests {
 
     #[test]
     fn in_an_unknown_language_any_kind_of_comment_counts() {
-        let text = "get(\"http://a/#{b}\") # one\nx /* two\n*/ y\n; three\n<!-- four";
+        let text = "get(\"http://a/#{b}\") # one\nx /* two\n*/ y\n; three\n<!-- four --> {# z";
         let found: Vec<&str> = find(text, &[]).into_iter().map(|it| &text[it]).collect();
-        assert_eq!(found, ["# one", "/* two\n*/", "; three", "<!-- four"]);
+        assert_eq!(found, ["# one", "/* two\n*/", "; three", "<!-- four -->", "# z"]);
     }
 
     #[test]

@@ -1,6 +1,5 @@
 //! One numbering for the functions of every language, and what is known of each.
 
-use std::cmp::Reverse;
 use std::ops::{Range, RangeInclusive};
 
 use sluice_finding::ReportPath;
@@ -137,12 +136,9 @@ impl Index {
             let is_idle =
                 || !function.instructions.iter().any(|it| line.contains(&(it.span.start as usize)));
             let size = self.bytes(func, document).len();
-            (
-                is_scattered(function) && is_idle(),
-                size,
-                is_idle(),
-                Reverse(self.links.callers(func).len()),
-            )
+            // A template is lowered once for each way to render it.
+            let is_unused = function.is_on_demand && self.links.callers(func).is_empty();
+            (is_scattered(function) && is_idle(), size, is_unused, is_idle())
         })
     }
 

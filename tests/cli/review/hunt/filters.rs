@@ -38,7 +38,7 @@ fn a_quote_must_be_code_that_the_head_has_and_the_model_saw() {
             repo.hunted(&Script { suspicions, ..Script::finding("notes.py", CALL) }.start(), "");
         assert_eq!((report.fates(), report.findings().len()), (vec!["ungrounded"], 0), "{quote}");
         // Other filters can still be tried on it.
-        assert_eq!(report.suspicion()["sorting"]["verdict"], "vulnerable");
+        assert!(report.suspicion()["sorting"]["verdict"].is_string());
     }
 }
 

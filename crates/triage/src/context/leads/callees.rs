@@ -50,7 +50,7 @@ impl Search<'_> {
     fn weigh(&self, Visit { lead, slice }: &Visit, link: &Link, at: usize) -> (Role, f32) {
         let function = self.index.code(lead.func);
         let instruction = &function.instructions[at];
-        let Bearing { feeds, precedes, gates, .. } = slice.bearings[at];
+        let Bearing { feeds, precedes, gates, is_used, .. } = slice.bearings[at];
         let is_here = lead.places.iter().any(|it| it.contains(&(instruction.span.start as usize)));
         let is_declaration = !link.is_call || matches!(instruction.op, Op::Decorate { .. });
         if lead.role == Role::Caller && lead.way != Way::Helper {
@@ -60,12 +60,11 @@ impl Search<'_> {
             {
                 return (Role::Validator, MIDDLEWARE);
             }
-            if is_declaration
-                && precedes
-                && feeds > 0.0
-                && !has_text(&instruction.op)
-                && !link.is_call
-            {
+            // One with a path of its own is another route.
+            if !link.is_call && has_text(&instruction.op) {
+                return (Role::Callee, 0.0);
+            }
+            if !link.is_call && precedes && feeds > 0.0 {
                 return (Role::Validator, GENERAL_MIDDLEWARE);
             }
         }
@@ -73,7 +72,7 @@ impl Search<'_> {
             return (Role::Callee, if is_here { FEEDER } else { 0.0 });
         }
         let given = if precedes { slice.given(&instruction.op) } else { 0.0 };
-        let checks = gates || (instruction.is_discarded && self.may_refuse(link.to));
+        let checks = gates || (!is_used && self.may_refuse(link.to));
         let choices = [
             (Role::Callee, if is_scattered(function) { 0.0 } else { BYSTANDER }),
             (Role::Callee, if gates { GATE } else { 0.0 }),
@@ -99,7 +98,7 @@ impl Search<'_> {
         })
     }
 
-    /// Whether it may end in another way than by returning, itself or by what it calls to end.
+    /// A function that tests something may throw, or call something that ends the request.
     fn may_refuse(&self, func: Func) -> bool {
         let blocks = &self.index.code(func).blocks;
         blocks.iter().any(|it| matches!(it.exit, Exit::Throw(_) | Exit::Branch { .. }))
