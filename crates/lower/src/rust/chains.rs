@@ -234,7 +234,7 @@ impl Lowerer<'_> {
                 self.append(receiver, text, span);
                 Some(Operand::Unknown)
             }
-            "push" if self.is_text(receiver) => {
+            "push" if self.is_text(receiver) || call.argument(0)?.text().starts_with('\'') => {
                 let character = self.expression(call.argument(0)?);
                 self.append(receiver, character, span);
                 Some(Operand::Unknown)
