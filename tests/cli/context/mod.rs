@@ -176,6 +176,17 @@ fn middleware_decorators_and_what_sets_a_field_are_shown() {
 }
 
 #[test]
+fn a_field_that_another_method_reads_leads_to_the_check_before_the_constructor() {
+    let code = "class Page:\n    def __init__(self, name):\n        self.name = name\n    def file(self):\n        return 'pages/' + self.name\n    def erase(self):\n        launch(self.file())\n";
+    let maker = "from page import Page\ndef make(name):\n    require(name)\n    return Page(name)\ndef require(text):\n    if '..' in text:\n        raise ValueError()\n";
+    Project::new()
+        .with("page.py", code)
+        .with("maker.py", maker)
+        .context("page.py:7")
+        .assert_holds(&["if '..' in text:"]);
+}
+
+#[test]
 fn secrets_are_masked_wherever_they_are_known_from() {
     let (token, password) = (crate::secrets::token(1), "Zx81kqPw0ms7Tt");
     let project = Project::new()

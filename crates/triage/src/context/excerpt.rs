@@ -3,6 +3,7 @@
 use std::ops::{Range, RangeInclusive};
 
 use rustc_hash::FxHashMap;
+use sluice_ir::Function;
 
 use super::Role;
 use super::leads::{Lead, Way};
@@ -50,7 +51,7 @@ pub fn ranked_lines(index: &Index, lead: &Lead<'_>, most: u32) -> Vec<u32> {
         worths.add_mark(document.line_at(offset), weight, &places);
     }
 
-    let others = if own.is_some() { Vec::new() } else { other_bodies(index, lead) };
+    let others = other_bodies(index, lead);
     let is_foreign = |line: u32| {
         let body = others[..others.partition_point(|it| it.start <= line)].last();
         body.is_some_and(|it| it.contains(&line)) && !places.iter().any(|it| *it.start() == line)
@@ -98,10 +99,18 @@ impl Worths {
     }
 }
 
-/// The lines after the first of each outermost function in the lead's module, in order.
+/// The lines after the first of each function that is no part of the lead, in order. In a function
+/// that only leads to the place, those are the named ones inside it: they are leads of their own if they matter.
 fn other_bodies(index: &Index, lead: &Lead<'_>) -> Vec<Range<u32>> {
     let Some(func) = lead.function else { return Vec::new() };
-    let functions = index.module(func).functions.iter().filter(|it| !is_scattered(it));
+    let own = index.code(func);
+    let is_inside = |it: &Function| own.span.contains(it.span) && own.span != it.span;
+    let is_apart = |it: &Function| {
+        is_scattered(own)
+            || (is_inside(it) && !it.name.is_empty() && lead.way == Way::On && lead.score < 1.0)
+    };
+    let functions =
+        index.module(func).functions.iter().filter(|it| !is_scattered(it) && is_apart(it));
     let bodies = functions.map(|it| lead.document.lines_of(it.span.range()));
     let mut bodies = Vec::from_iter(bodies.map(|lines| lines.start() + 1..lines.end() + 1));
     bodies.sort_unstable_by_key(|body| (body.start, std::cmp::Reverse(body.end)));

@@ -16,7 +16,7 @@ use sluice_finding::{Finding, Location, ReportPath, counted};
 
 use crate::index::{Document, Index};
 use leads::{Lead, Place};
-pub(crate) use packing::{MAX_LINE_BYTES, shown_part};
+pub(crate) use packing::{MAX_LINE_BYTES, line_tokens, shown_part};
 
 /// In tokens.
 pub const DEFAULT_BUDGET: usize = 6000;

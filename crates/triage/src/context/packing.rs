@@ -82,6 +82,11 @@ pub fn shown_part(
     document.clamp(start..whole.end.min(start + most_bytes))
 }
 
+/// What a part of a line takes, with its number.
+pub fn line_tokens(document: &Document, part: &Range<usize>) -> usize {
+    tokens(&numbered(document.line_at(part.start), &document.text[part.clone()]))
+}
+
 struct Room<'a> {
     index: &'a Index,
     budget: usize,
@@ -139,7 +144,7 @@ impl<'a> Draft<'a> {
                 .map(|it| it.start)
                 .find(|it| document.line(line).contains(it));
             let bytes = shown_part(document, line, place, MAX_LINE_BYTES.min(room.budget / 2));
-            let own = tokens(&numbered(line, &document.text[bytes.clone()]));
+            let own = line_tokens(document, &bytes);
             let cost = match [line - 1, line + 1].map(|it| self.lines.contains_key(&it)) {
                 _ if self.lines.is_empty() => {
                     own + tokens(&heading(role, &document.path, &self.symbol(room.index)))

@@ -8,11 +8,10 @@ use sluice_scan::review::Patch;
 
 use super::HuntOptions;
 use super::tools::is_withheld;
-use crate::index::{Document, Index};
+use crate::context::{MAX_LINE_BYTES, line_tokens, shown_part};
+use crate::index::{Document, Index, Link, is_scattered};
 use crate::tokens;
 
-/// What a line's number and ending take.
-const LINE_TOKENS: usize = 4;
 /// Prose, data and generated files hold no logic to explore.
 const INERT_ENDINGS: &[&str] = &[
     ".md",
@@ -87,9 +86,7 @@ pub fn choose(
 fn promise(index: &Index, path: &ReportPath) -> (bool, bool) {
     let is_handler = |func| {
         let links = index.links.callers(func);
-        let is_declaration = |it: &crate::index::Link| {
-            !it.is_call && crate::index::is_scattered(index.code(it.from))
-        };
+        let is_declaration = |it: &Link| !it.is_call && is_scattered(index.code(it.from));
         !links.is_empty() && links.iter().all(is_declaration)
     };
     (index.functions_in(path).any(is_handler), index.functions_in(path).next().is_some())
@@ -134,10 +131,7 @@ fn portions(index: &Index, document: &Document, patch: Option<&Patch>, size: usi
 }
 
 fn line_cost(document: &Document, line: u32) -> usize {
-    let bytes = document.line(line);
-    let shown =
-        document.clamp(bytes.start..bytes.end.min(bytes.start + crate::context::MAX_LINE_BYTES));
-    LINE_TOKENS + tokens(&document.text[shown])
+    line_tokens(document, &shown_part(document, line, None, MAX_LINE_BYTES))
 }
 
 struct Portions<'a> {

@@ -7,7 +7,7 @@ use std::ops::Range;
 use serde::Deserialize;
 use sluice_finding::ReportPath;
 
-use crate::context::{MAX_LINE_BYTES, shown_part};
+use crate::context::{MAX_LINE_BYTES, line_tokens, shown_part};
 use crate::index::{Document, Func, Index};
 use crate::judge::without_comments;
 use crate::{Region, tokens};
@@ -73,7 +73,7 @@ impl<'a> Answer<'a> {
             .map(|it| shown_part(document, it, None, MAX_LINE_BYTES));
         let parts = parts.take_while(|part| {
             let has_room = left > 0;
-            left = left.saturating_sub(4 + tokens(&document.text[part.clone()]));
+            left = left.saturating_sub(line_tokens(document, part));
             has_room
         });
         self.show(document, parts.collect());

@@ -12,6 +12,7 @@ const GLOBAL: f32 = 0.95;
 const OWN_FIELD: f32 = 0.85;
 /// Of another object, which may be of any class.
 const OTHER_FIELD: f32 = 0.5;
+const OFF_THE_WAY: f32 = 0.7;
 
 impl Search<'_> {
     pub(super) fn offer_globals(&mut self, visit: &Visit) {
@@ -26,7 +27,7 @@ impl Search<'_> {
                 met.push(origin);
                 let mut spots = names.definitions(program, home.module, origin);
                 spots.retain(|it| it.0 != own || visit.lead.way == Way::Statement);
-                self.offer_writes(visit, &spots, GLOBAL * weight);
+                self.offer_writes(visit, &spots, GLOBAL * weight, visit.lead.way == Way::On);
             }
         }
     }
@@ -63,8 +64,15 @@ impl Search<'_> {
             let spots = all.iter().copied().filter(|it| is_near(it) || is_far_wanted);
             let spots = Vec::from_iter(spots.filter(|it| it.0 != (home.module, home.function)));
             let weight = weight * if is_own { OWN_FIELD } else { OTHER_FIELD };
-            let weight = weight * if visit.lead.way == Way::On { 1.0 } else { 0.7 };
-            self.offer_writes(visit, &spots, weight);
+            // An object's state is on the way too if another of its methods reads it for the place.
+            let is_way = visit.lead.way == Way::On
+                || (is_own && self.leads[0].document.path == *index.path(func));
+            self.offer_writes(
+                visit,
+                &spots,
+                weight * if is_way { 1.0 } else { OFF_THE_WAY },
+                is_way,
+            );
         }
     }
 
@@ -90,7 +98,13 @@ impl Search<'_> {
         weights
     }
 
-    fn offer_writes(&mut self, Visit { lead, .. }: &Visit, spots: &[Spot], weight: f32) {
+    fn offer_writes(
+        &mut self,
+        Visit { lead, .. }: &Visit,
+        spots: &[Spot],
+        weight: f32,
+        is_way: bool,
+    ) {
         let index = self.index;
         let score = lead.score * weight / (spots.len() as f32).powf(0.25);
         for &(definition, at) in spots.iter().take(MAX_OF_A_KIND) {
@@ -98,7 +112,7 @@ impl Search<'_> {
             if index.is_test(func) && !index.is_test(lead.func) {
                 continue;
             }
-            let is_way = lead.way == Way::On && !is_scattered(index.code(func));
+            let is_way = is_way && !is_scattered(index.code(func));
             let (anchors, values) = (vec![at.index()], vec![at.index()]);
             self.offer(Pending {
                 func,

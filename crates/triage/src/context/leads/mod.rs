@@ -11,11 +11,11 @@ mod definitions;
 use std::ops::Range;
 
 use super::Role;
-use super::slice::{Interest, Slice};
+use super::slice::{Bearing, Interest, Slice};
 use crate::index::{Document, Func, Index, is_scattered};
 
 const MAX_LEADS: usize = 80;
-const LEAST_SCORE: f32 = 0.15;
+const LEAST_SCORE: f32 = 0.1;
 /// How many callers, assignments or places in one function are looked at.
 const MAX_OF_A_KIND: usize = 16;
 /// How often one function is followed, for different places in it.
@@ -174,12 +174,9 @@ impl<'a> Search<'a> {
         let Ok(document) = self.index.document(self.index.path(func)) else { return };
         let slice = Slice::new(self.index, func, &lead.interest);
         let instructions = self.index.code(func).instructions.iter().zip(&slice.bearings);
-        let marks = instructions.filter(|it| it.1.precedes && way != Way::Statement).map(
-            |(it, bearing)| {
-                let use_weight = if bearing.gates { 0.9 } else { 0.65 };
-                (it.span.start as usize, bearing.feeds.sqrt().max(bearing.uses * use_weight))
-            },
-        );
+        let marks = instructions
+            .filter(|it| it.1.precedes && way != Way::Statement)
+            .map(|(it, bearing)| (it.span.start as usize, mark_weight(bearing, way)));
         let (marks, places) = (marks.filter(|it| it.1 > 0.0).collect(), lead.places.clone());
         self.leads.push(Lead { role, score, document, function: Some(func), way, places, marks });
 
@@ -192,4 +189,10 @@ impl<'a> Search<'a> {
             self.offer_callers(&visit);
         }
     }
+}
+
+/// How much an instruction's line is wanted. In a helper, every test is.
+fn mark_weight(&Bearing { feeds, uses, gates, .. }: &Bearing, way: Way) -> f32 {
+    let least = if gates && way == Way::Helper { 0.95 } else { 0.0 };
+    feeds.sqrt().max(uses * if gates { 0.9 } else { 0.65 }).max(least)
 }
