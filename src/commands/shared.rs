@@ -49,7 +49,7 @@ pub struct Settings {
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
     /// How many threads to use [default: one for each core]
-    #[arg(long, short, value_name = "N", value_parser = thread_count)]
+    #[arg(long, short, value_name = "N", value_parser = count)]
     jobs: Option<NonZeroUsize>,
     /// Neither read nor write the cache
     #[arg(long)]
@@ -147,6 +147,6 @@ impl Options {
     }
 }
 
-fn thread_count(text: &str) -> Result<NonZeroUsize, &'static str> {
+pub fn count(text: &str) -> Result<NonZeroUsize, &'static str> {
     text.parse().map_err(|_| "expected a whole number, 1 or more")
 }

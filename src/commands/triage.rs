@@ -13,7 +13,7 @@ use sluice::scan::{Config, Mask, Scanner, Target};
 use sluice::triage::{
     DEFAULT_BUDGET, DEFAULT_THRESHOLD, Embeddings, Examples, Index, Referee, Verdicts, exemption,
 };
-use sluice_llm::{Client, Endpoint, Failure, Limits};
+use sluice::llm::{Client, Endpoint, Failure, Limits, Usage};
 
 use super::hunt;
 use crate::output;
@@ -158,7 +158,7 @@ impl Stages<'_> {
     /// So far.
     pub fn usage(&self) -> Option<LlmUsage> {
         let client = self.client.as_ref()?.as_ref().ok()?;
-        let sluice_llm::Usage { requests, input_tokens, output_tokens, time } = client.usage();
+        let Usage { requests, input_tokens, output_tokens, time } = client.usage();
         Some(LlmUsage {
             model: client.model().to_owned(),
             requests,

@@ -104,6 +104,13 @@ impl Flow {
         &self.steps[0].location
     }
 
+    /// Its steps with their indices, less the middle of a long trace.
+    pub fn outline(&self) -> impl Iterator<Item = (usize, &Step)> {
+        const AT_EACH_END: usize = 5;
+        let middle = AT_EACH_END..self.steps.len().saturating_sub(AT_EACH_END);
+        self.steps.iter().enumerate().filter(move |(index, _)| !middle.contains(index))
+    }
+
     /// What happens to the value at one of this flow's steps.
     pub fn describe(&self, step: &Step) -> &'static str {
         match step.kind {

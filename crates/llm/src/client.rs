@@ -7,10 +7,11 @@ use std::{iter, panic, thread};
 use serde::de::DeserializeOwned;
 
 use crate::dialect::{Completion, Prompt, Quirks};
+use crate::tokens::{estimate_tokens, was_cut};
 use crate::transport::Transport;
 use crate::{
-    Api, Endpoint, Failure, Limits, Question, Usage, anthropic, embeddings, estimate_tokens,
-    openai, tokens,
+    Api, Endpoint, Failure, Limits, Question, Usage, anthropic, embeddings,
+    openai,
 };
 
 /// A shorter key is a placeholder for a local server, and may be a word of an answer.
@@ -58,7 +59,7 @@ impl Client {
             counted(completion.input_tokens).unwrap_or(estimate),
             counted(completion.output_tokens).unwrap_or(written),
         );
-        if completion.input_tokens.is_some_and(|read| tokens::was_cut(parts, read)) {
+        if completion.input_tokens.is_some_and(|read| was_cut(parts, read)) {
             return Err(Failure::PromptCut);
         }
         let mut text = completion.text?;

@@ -3,8 +3,9 @@
 use serde::Deserialize;
 use serde_json::json;
 
+use crate::Failure;
+use crate::tokens::estimate_tokens;
 use crate::transport::Transport;
-use crate::{Failure, estimate_tokens};
 
 /// Texts in one request.
 pub(crate) const BATCH: usize = 32;

@@ -24,4 +24,3 @@ pub use limits::Limits;
 pub use meter::Usage;
 pub use question::{Message, Question, Role};
 pub use schema::Schema;
-pub use tokens::estimate_tokens;

@@ -3,8 +3,8 @@
 /// No server has a smaller window, so a shorter prompt was not cut.
 const SMALLEST_WINDOW: u64 = 1024;
 
-/// About how many tokens a text of code takes.
-pub fn estimate_tokens(text: &str) -> u64 {
+/// For the budget, so it errs on the high side.
+pub(crate) fn estimate_tokens(text: &str) -> u64 {
     (text.len() as u64 * 2).div_ceil(7)
 }
 

@@ -82,9 +82,7 @@ fn section(finding: &Finding, result: &ScanResult) -> String {
     ];
     if let Some(flow) = finding.flows.first() {
         lines.push("<details><summary>Trace</summary>\n".to_owned());
-        let hidden = text::hidden_steps(flow);
-        let shown = flow.steps.iter().enumerate().filter(|(index, _)| !hidden.contains(index));
-        lines.extend(shown.map(|(_, step)| {
+        lines.extend(flow.outline().map(|(_, step)| {
             let what = remarks::step(flow, step, result.introduction(finding));
             format!("1. {what} at {}", quoted(&step.location))
         }));

@@ -12,8 +12,6 @@ use sluice_finding::{
 
 use crate::{change, counted, notices, printable, remarks, triage};
 
-/// A longer trace loses its middle. JSON and SARIF have it all.
-const MAX_STEPS: usize = 10;
 const MAX_OTHER_SOURCES: usize = 3;
 /// Wider than any excerpt: they are trimmed already, around the part that matters.
 const WIDTH: usize = 4096;
@@ -83,18 +81,12 @@ struct Mark<'a> {
 }
 
 fn trace<'a>(flow: &'a Flow, introduction: Option<&Introduction>) -> Vec<Mark<'a>> {
-    let hidden = hidden_steps(flow);
-    let shown = flow.steps.iter().enumerate().filter(|(index, _)| !hidden.contains(index));
-    shown
+    flow.outline()
         .map(|(index, step)| Mark {
             location: &step.location,
             label: Some(format!("{}. {}", index + 1, remarks::step(flow, step, introduction))),
         })
         .collect()
-}
-
-pub(crate) fn hidden_steps(flow: &Flow) -> Range<usize> {
-    MAX_STEPS / 2..flow.steps.len().saturating_sub(MAX_STEPS / 2)
 }
 
 fn on_one_line(left: &Location, right: &Location) -> bool {
@@ -130,7 +122,7 @@ fn snippet<'a>(marks: &'a [Mark<'a>], place: &Location) -> Element<'a> {
 pub(crate) fn untraced(finding: &Finding) -> Vec<String> {
     let Some((shown, others)) = finding.flows.split_first() else { return Vec::new() };
     let mut remarks = Vec::new();
-    let hidden = hidden_steps(shown).len();
+    let hidden = shown.steps.len() - shown.outline().count();
     if hidden > 0 {
         remarks.push(format!("{} not shown; `--format json` has all", counted(hidden, "step")));
     }

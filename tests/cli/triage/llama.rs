@@ -7,7 +7,8 @@ use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
-use super::{guarded, reported};
+use super::{FILES, guarded, reported};
+use crate::review::Repo;
 use crate::support::{PYTHON, Project};
 
 const PATIENCE: Duration = Duration::from_secs(120);
@@ -62,6 +63,13 @@ impl Drop for Server {
     }
 }
 
+/// The server has enforced the schema, so only the content or the length can be wrong.
+#[track_caller]
+fn assert_is_the_models_fault(reason: &str) {
+    let faults = ["the model", "its confidence", "cut off"];
+    assert!(faults.iter().any(|fault| reason.contains(fault)), "{reason}");
+}
+
 #[test]
 #[ignore = "needs llama.cpp and a model"]
 fn a_real_model_answers_in_the_schema_and_is_believed_only_on_evidence() {
@@ -78,13 +86,34 @@ fn a_real_model_answers_in_the_schema_and_is_believed_only_on_evidence() {
         let triage = &finding["triage"];
         let text = |key: &str| triage[key].as_str().unwrap();
         if text("outcome") == "unjudged" {
-            // The fault must be the model's: the server has enforced the schema.
-            let faults = ["the model", "its confidence", "cut off"];
-            assert!(faults.iter().any(|fault| text("reason").contains(fault)), "{triage}");
+            assert_is_the_models_fault(text("reason"));
             continue;
         }
         let code = fs::read_to_string(project.path(text("path"))).unwrap();
         let line = code.lines().nth(triage["line"].as_u64().unwrap() as usize - 1).unwrap();
         assert!(text("quote").starts_with(line.trim()), "{triage}");
+    }
+}
+
+#[test]
+#[ignore = "needs llama.cpp and a model"]
+fn a_real_model_hunts_with_tools_and_reports_nothing_without_evidence() {
+    let (server, repo) = (Server::start(), Repo::of(&FILES));
+    let page = "import store\ndef invoice(request):\n    return store.invoices.get(request.args['id'])\n";
+    repo.commit(&[("billing.py", page)]);
+    let line = "review HEAD~..HEAD --hunt --hunt-steps 2 --hunt-limit 1";
+    let report = reported(&mut server.command(&repo.0, line));
+
+    let hunt = &report.0["hunt"];
+    let [exploration] = &hunt["explorations"].as_array().unwrap()[..] else { panic!("{hunt}") };
+    assert_eq!(exploration["path"], "billing.py");
+    assert!(exploration["steps"][0].is_string(), "{hunt}");
+    assert!(report.0["llm"]["requests"].as_u64().unwrap() >= 2, "{}", report.0["llm"]);
+    exploration["failure"].as_str().into_iter().for_each(assert_is_the_models_fault);
+    let kept = hunt["suspicions"].as_array().unwrap().iter().filter(|it| it["dropped"].is_null());
+    assert_eq!(kept.clone().count(), report.findings().len());
+    for evidence in kept.map(|suspicion| &suspicion["evidence"]) {
+        let code = fs::read_to_string(repo.0.path(evidence["path"].as_str().unwrap())).unwrap();
+        assert!(code.contains(evidence["quote"].as_str().unwrap()), "{evidence}");
     }
 }

@@ -1,10 +1,7 @@
 //! All that a judge is shown of one finding.
 
-use std::ops::Range;
-
 use serde::Serialize;
 use sluice_finding::{Finding, Location};
-use sluice_ir::{FunctionKind, Module};
 
 use super::Referee;
 use crate::{Context, Index, PlaceError, Region, Verdict};
@@ -20,13 +17,13 @@ pub struct Control<'a> {
 pub struct Case<'a> {
     pub finding: &'a Finding,
     pub control: Option<Control<'a>>,
-    /// Without the comments that end its lines: they prove nothing, and can only sway a judge.
+    /// Without the comments that end its lines.
     pub context: Context,
     /// People's verdicts on similar findings.
     pub examples: Vec<&'a Verdict>,
     /// The context as it is written.
     written: Context,
-    index: &'a Index,
+    pub(super) index: &'a Index,
 }
 
 impl<'a> Case<'a> {
@@ -74,47 +71,3 @@ impl<'a> Case<'a> {
     }
 }
 
-impl Context {
-    pub(crate) fn without_comments(mut self, index: &Index) -> Self {
-        for region in self.pieces.iter_mut().flat_map(|piece| &mut piece.regions) {
-            if let Some(bare) = without_comments(index, region) {
-                *region = bare;
-            }
-        }
-        self
-    }
-}
-
-/// Only what a parser took for a comment goes. In markup, and in a language that is not analysed,
-/// something that looks like one may still run.
-pub(crate) fn without_comments(index: &Index, region: &Region) -> Option<Region> {
-    let document = index.document(&region.path).ok()?;
-    let tops = index
-        .functions_in(&region.path)
-        .filter(|&it| index.code(it).kind == FunctionKind::TopLevel);
-    let modules: Vec<&Module> =
-        tops.map(|it| index.module(it)).filter(|it| it.template.is_none()).collect();
-    let comment_at = |offset: usize| {
-        let around = |module: &&Module| {
-            let next = module.comments.partition_point(|it| it.end as usize <= offset);
-            Some(module.comments.get(next)?.range()).filter(|it| it.start <= offset)
-        };
-        modules
-            .iter()
-            .find_map(around)
-            .filter(|it| !document.text[document.clamp(it.clone())].starts_with("<!--"))
-    };
-    let bare = |(number, shown): (u32, &str)| {
-        let line = document.line(number);
-        let start = line.start + document.text[line].find(shown)?;
-        let mut kept = shown.trim_end();
-        while let Some(comment) =
-            kept.len().checked_sub(1).and_then(|last| comment_at(start + last))
-        {
-            kept = kept.get(..comment.start.saturating_sub(start))?.trim_end();
-        }
-        Some(start..start + kept.len())
-    };
-    let lines = (region.start_line..).zip(region.text.split('\n'));
-    Some(document.region(lines.map(bare).collect::<Option<Vec<Range<usize>>>>()?))
-}

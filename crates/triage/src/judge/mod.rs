@@ -3,6 +3,7 @@
 //! `case` gathers what a [`Judge`] is shown, `prompt` puts that to a model, and the answer passes
 //! through the gate, whether it is new or from the cache. Every failure leaves the finding open.
 
+mod bare;
 mod case;
 mod prompt;
 
@@ -12,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use sluice_finding::{Evidence, Finding, Judgement, Opinion, Outcome, Stance};
 use sluice_scan::Store;
 
-pub(crate) use case::without_comments;
+pub(crate) use bare::without_comments;
 pub use case::{Case, Control};
 
 use crate::context::MAX_FLOWS;
@@ -105,8 +106,7 @@ impl<'a> Referee<'a> {
             return Ok(Opinion { is_cached: true, ..opinion });
         }
         let mut answer = self.judge.answer(&case)?;
-        let reason = Vec::from_iter(answer.reason.split_whitespace()).join(" ");
-        answer.reason = self.index.masked(reason).chars().take(MAX_REASON_CHARS).collect();
+        answer.reason = self.index.one_line(&answer.reason, MAX_REASON_CHARS);
         let opinion = self.admit(&answer, &case)?;
         self.cache.put(&key, &answer);
         Ok(opinion)
