@@ -8,12 +8,12 @@ use std::time::Instant;
 
 use anyhow::Context;
 use sluice::finding::{Finding, Hunt, Judgement, LlmUsage, ScanResult};
+use sluice::llm::{Client, Endpoint, Failure, Limits, Usage};
 use sluice::scan::review::Change;
 use sluice::scan::{Config, Mask, Scanner, Target};
 use sluice::triage::{
     DEFAULT_BUDGET, DEFAULT_THRESHOLD, Embeddings, Examples, Index, Referee, Verdicts, exemption,
 };
-use sluice::llm::{Client, Endpoint, Failure, Limits, Usage};
 
 use super::hunt;
 use crate::output;

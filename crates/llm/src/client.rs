@@ -9,10 +9,7 @@ use serde::de::DeserializeOwned;
 use crate::dialect::{Completion, Prompt, Quirks};
 use crate::tokens::{estimate_tokens, was_cut};
 use crate::transport::Transport;
-use crate::{
-    Api, Endpoint, Failure, Limits, Question, Usage, anthropic, embeddings,
-    openai,
-};
+use crate::{Api, Endpoint, Failure, Limits, Question, Usage, anthropic, embeddings, openai};
 
 /// A shorter key is a placeholder for a local server, and may be a word of an answer.
 const SHORTEST_REAL_KEY: usize = 12;

@@ -99,7 +99,8 @@ fn a_real_model_answers_in_the_schema_and_is_believed_only_on_evidence() {
 #[ignore = "needs llama.cpp and a model"]
 fn a_real_model_hunts_with_tools_and_reports_nothing_without_evidence() {
     let (server, repo) = (Server::start(), Repo::of(&FILES));
-    let page = "import store\ndef invoice(request):\n    return store.invoices.get(request.args['id'])\n";
+    let page =
+        "import store\ndef invoice(request):\n    return store.invoices.get(request.args['id'])\n";
     repo.commit(&[("billing.py", page)]);
     let line = "review HEAD~..HEAD --hunt --hunt-steps 2 --hunt-limit 1";
     let report = reported(&mut server.command(&repo.0, line));

@@ -70,4 +70,3 @@ impl<'a> Case<'a> {
         (self.control, &rule.id, &rule.description, message, code, places, examples)
     }
 }
-
