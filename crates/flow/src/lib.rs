@@ -23,6 +23,7 @@ pub use access::RouteTable;
 pub use memo::{Earlier, RecordParts};
 pub use outcome::*;
 pub use schedule::{analyse, analyse_again};
+pub use text::command::Program as KnownProgram;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options {
