@@ -24,5 +24,6 @@ mod secrets;
 mod status;
 mod support;
 mod suppressions;
+mod traces;
 #[cfg(unix)]
 mod triage;

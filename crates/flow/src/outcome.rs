@@ -72,6 +72,10 @@ pub enum StepKind {
     Built,
     /// Went through a library call.
     Derived,
+    /// Tested, but not made safe.
+    Checked,
+    /// Used in a way that only prepares for the sink, and is mended with it.
+    Used,
     /// Stored in a field, a collection or a shared variable.
     Stored,
     /// Given to a project function; the site is the call.
@@ -79,4 +83,15 @@ pub enum StepKind {
     /// Came back from a project function; the site is the call.
     Returned,
     Sink,
+}
+
+impl Flow {
+    /// How far the input travels. Tests and other uses on the way do not move it.
+    pub fn length(&self) -> usize {
+        self.moves().count()
+    }
+
+    pub fn moves(&self) -> impl Iterator<Item = &Step> {
+        self.steps.iter().filter(|step| !matches!(step.kind, StepKind::Checked | StepKind::Used))
+    }
 }

@@ -240,6 +240,8 @@ impl<'a> Step<'a> {
             StepKind::Source => "source",
             StepKind::Built => "built",
             StepKind::Derived => "derived",
+            StepKind::Checked => "checked",
+            StepKind::Used => "used",
             StepKind::Stored => "stored",
             StepKind::Passed => "passed",
             StepKind::Returned => "returned",

@@ -52,9 +52,9 @@ impl Reach {
             for flow in flaw.flows.iter().filter(|flow| flow.certainty != Certainty::Guessed) {
                 let known = reach.nearest.entry((flaw.rule, flow.steps[0].site));
                 let known = known.or_insert(usize::MAX);
-                *known = flow.steps.len().min(*known);
+                *known = flow.length().min(*known);
                 if is_doubtful(flow) {
-                    reach.doubtful.entry(entry(flow)).or_default().push((flow.steps.len(), index));
+                    reach.doubtful.entry(entry(flow)).or_default().push((flow.length(), index));
                 }
             }
         }
@@ -65,11 +65,11 @@ impl Reach {
     /// Whether the flow's source has nearer ends that say more.
     fn is_outranked(&self, index: usize, flaw: &Flaw, flow: &Flow) -> bool {
         let nearest = self.nearest.get(&(flaw.rule, flow.steps[0].site));
-        let is_far = is_doubtful(flow) && flow.steps.len() > PLAIN_STEPS;
+        let is_far = is_doubtful(flow) && flow.length() > PLAIN_STEPS;
         let ends = self.doubtful.get(&entry(flow)).filter(|_| is_far);
         let last = ends.and_then(|ends| ends.get(MAX_DOUBTFUL_ENDS - 1));
-        nearest.is_some_and(|nearest| flow.steps.len() > NEAR_STEPS.max(nearest + STEPS_BEHIND))
-            || last.is_some_and(|&last| (flow.steps.len(), index) > last)
+        nearest.is_some_and(|nearest| flow.length() > NEAR_STEPS.max(nearest + STEPS_BEHIND))
+            || last.is_some_and(|&last| (flow.length(), index) > last)
     }
 }
 
@@ -82,7 +82,7 @@ fn is_doubtful(flow: &Flow) -> bool {
 fn entry(flow: &Flow) -> Site {
     let is_fetching =
         |kind| matches!(kind, StepKind::Source | StepKind::Derived | StepKind::Returned);
-    let fetching = flow.steps.iter().take_while(|step| is_fetching(step.kind));
+    let fetching = flow.moves().take_while(|step| is_fetching(step.kind));
     fetching.filter(|step| step.kind != StepKind::Derived).last().unwrap_or(&flow.steps[0]).site
 }
 
@@ -129,8 +129,8 @@ fn grade<'a>(
 }
 
 fn wanders(flow: &Flow) -> bool {
-    let after_store = flow.steps.iter().skip_while(|step| step.kind != StepKind::Stored);
-    flow.steps.len() > NEAR_STEPS && after_store.skip(1).count() > STEPS_AFTER_STORE
+    let after_store = flow.moves().skip_while(|step| step.kind != StepKind::Stored);
+    flow.length() > NEAR_STEPS && after_store.skip(1).count() > STEPS_AFTER_STORE
 }
 
 pub(crate) fn input_kind(source: SourceKind) -> InputKind {

@@ -151,6 +151,8 @@ pub(crate) fn step(step: &sluice_flow::Step, places: &FxHashMap<Site, Place>) ->
         sluice_flow::StepKind::Source => StepKind::Source,
         sluice_flow::StepKind::Built => StepKind::Built,
         sluice_flow::StepKind::Derived => StepKind::Derived,
+        sluice_flow::StepKind::Checked => StepKind::Checked,
+        sluice_flow::StepKind::Used => StepKind::Used,
         sluice_flow::StepKind::Stored => StepKind::Stored,
         sluice_flow::StepKind::Passed => StepKind::Passed,
         sluice_flow::StepKind::Returned => StepKind::Returned,

@@ -35,6 +35,8 @@ pub struct Summary {
     pub renames: Vec<(Location, Node)>,
     /// What holds of the arguments once the function has returned.
     pub proofs: Proofs,
+    /// Where it tests its arguments, whether or not that proves anything.
+    pub checks: Vec<(Location, Site)>,
     pub needs: Needs,
     /// The sources that are there only if one of these parameters is a library's object.
     pub supposed: Vec<(Origin, u64)>,

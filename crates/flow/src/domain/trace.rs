@@ -97,6 +97,19 @@ impl Traces {
         if repeated { before } else { self.extend(before, None, Some(step)) }
     }
 
+    /// Adds a step that is only for the reader, and so does not count towards the length.
+    pub fn remark(&mut self, before: TraceId, step: Step) -> TraceId {
+        let mut earlier =
+            std::iter::successors(before.index(), |&at| self.nodes[at].before.index());
+        if self.nodes.len() >= TraceId::MAX_INDEX
+            || earlier.any(|at| self.nodes[at].step == Some(step))
+        {
+            return before;
+        }
+        self.nodes.push(Node { before, inner: None, step: Some(step), shared: None });
+        TraceId::new(self.nodes.len() - 1, before.length())
+    }
+
     /// The trace without its last step, if the one before is of the same kind.
     pub fn without_repeat(&self, id: TraceId) -> TraceId {
         let kind = |id: TraceId| Some(self.nodes[id.index()?].step?.kind);
@@ -115,7 +128,8 @@ impl Traces {
             before.length() + inner.map_or(0, |inner| inner.length) + u32::from(step.is_some());
         // The first part is always kept, since it holds the source.
         let too_long = length > MAX_LENGTH && before != TraceId::NONE;
-        if too_long || length == before.length() || self.nodes.len() >= TraceId::MAX_INDEX {
+        let is_same = inner.is_none() && step.is_none();
+        if too_long || is_same || self.nodes.len() >= TraceId::MAX_INDEX {
             return before;
         }
         self.nodes.push(Node { before, inner: inner.cloned(), step, shared: None });

@@ -98,6 +98,7 @@ impl<'a> Way<'a> {
         let fields = self.fields().count() as u32;
         // A row of replacements is one attempt to clean the text.
         let mut steps: Vec<StepKind> = self.steps().map(|step| step.kind).collect();
+        steps.retain(|&kind| kind != StepKind::Checked);
         steps.dedup_by(|one, other| (*one, *other) == (StepKind::Derived, StepKind::Derived));
         let is_object = world
             .kinds(Subject::Parameter(self.func, self.parameter))

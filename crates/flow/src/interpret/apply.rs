@@ -173,6 +173,12 @@ impl Run<'_> {
                 if effect.atom.marks.has(marks::STRING) { effect.sink.deep() } else { effect.sink };
             self.sink(sink, value, Onward { marks: effect.atom.marks, trace, through_call: true });
         }
+        if !self.is_result_unused() || !summary.proofs.0.is_empty() {
+            for &(input, site) in &summary.checks {
+                let tested = self.contents_at(binding, input);
+                self.note_check(tested, site);
+            }
+        }
         let thrown = self.import(binding, summary.thrown, Some(StepKind::Returned));
         self.exits.thrown = self.memory.join(self.exits.thrown, thrown);
         let Some(result) = summary.result else {
@@ -396,7 +402,7 @@ impl Run<'_> {
                 let mut own = self.memory[index];
                 if own.is_taint() && atom.is_taint() {
                     if inner.is_some() {
-                        own.trace = self.step(own.trace, StepKind::Passed);
+                        own.trace = self.step_on(&own, StepKind::Passed);
                     }
                     own.trace = self.memory.traces.extend(own.trace, inner, last);
                     if atom.marks.has(marks::ALTERED) {

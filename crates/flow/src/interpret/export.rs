@@ -87,6 +87,16 @@ impl Run<'_> {
             let input = self.export_location(&mut export, input);
             export.summary.renames.push((input, node));
         }
+        // A function that does more with its input than judge it has the tests in its own traces.
+        let result = export.summary.result.unwrap_or_default().of(&export.summary.atoms);
+        let is_judge =
+            result.iter().all(|atom| matches!(atom.kind, Kind::Input(_)) || !atom.may_hold_taint());
+        if is_judge && export.summary.sinks.is_empty() {
+            for (input, site) in self.checks_of_parameters() {
+                let input = self.export_location(&mut export, input);
+                export.summary.checks.push((input, site));
+            }
+        }
         let proofs = std::mem::take(&mut self.state.proofs);
         export.summary.proofs = self.export_proofs(&mut export, &proofs);
         export.summary.renumber();

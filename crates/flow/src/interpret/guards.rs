@@ -309,6 +309,7 @@ impl Run<'_> {
             return self.check(parts, Marks::NONE, Marks::of(marks::NO_DOT_DOT));
         }
         if let Some(sought) = self.likely_text(item).filter(|_| !self.is_collection(container)) {
+            self.note_check(container, self.site());
             // Without these, a path can climb only at its start, as a normalised one does.
             let shape = if matches!(sought, "/../" | "/..") { marks::NORMALISED } else { 0 };
             let lacking =
@@ -316,6 +317,7 @@ impl Run<'_> {
             return self.check(container, Marks::NONE, lacking);
         }
         if !self.any(item, Atom::is_taint) {
+            self.note_check(container, self.site());
             return Value::OPAQUE;
         }
         // A character that is not among some constant characters lacks them.
@@ -370,6 +372,7 @@ impl Run<'_> {
         if let Some((whole, end)) = self.constant_texts(text, suffix) {
             return self.folded(Constant::Boolean(whole.ends_with(end)), &[text, suffix]);
         }
+        self.note_check(text, self.site());
         let is_domain = self.shape_after(Shape::default(), suffix).starts_with_dot;
         if is_domain && !self.any(text, |atom| atom.marks.has(marks::HOST)) {
             return self.check(text, Marks::of(marks::KNOWN_EXTENSION), Marks::NONE);
@@ -411,6 +414,7 @@ impl Run<'_> {
         if text.is_empty() {
             return Value::OPAQUE;
         }
+        self.note_check(text, self.site());
         let unmatched = self.unmatched_by(pattern);
         let pattern = match self.likely_constant(pattern) {
             Some(Constant::Text(source) | Constant::Pattern { source, .. }) => {

@@ -6,6 +6,7 @@ mod arguments;
 mod booleans;
 mod buffers;
 mod calls;
+mod checks;
 mod closures;
 mod collections;
 mod conditions;
@@ -200,6 +201,7 @@ struct Run<'a> {
     universals: universals::Universals,
     needs: Needs,
     supposed: supposed::Supposed,
+    checks: Vec<checks::Check>,
     /// The identities of tidied copies, each with its original.
     copies: Vec<(u32, Atom)>,
     specialisation: specialise::Specialisation,
@@ -290,6 +292,7 @@ impl<'a> Run<'a> {
             universals: universals::Universals::default(),
             needs: Needs::default(),
             supposed: Default::default(),
+            checks: Vec::new(),
             copies: Vec::new(),
             specialisation,
             wrote_inputs: false,

@@ -24,6 +24,7 @@ impl Run<'_> {
         if !self.any(text, Atom::is_taint) || self.has_source(prefix) {
             return Value::OPAQUE;
         }
+        self.note_check(text, self.site());
         let options = self.known_items(prefix).unwrap_or_else(|| [prefix].into_iter().collect());
         let outcomes = options.iter().map(|&option| self.outcomes_of_start(text, option));
         let (if_true, if_false) =

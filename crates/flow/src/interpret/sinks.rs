@@ -103,6 +103,7 @@ impl Run<'_> {
                 continue;
             }
             let builder = self.built_by_other_script(&atom, sink.site);
+            atom.trace = self.checked_trace(&atom);
             if onward.through_call {
                 atom.trace = self.step(atom.trace, StepKind::Passed);
                 atom.trace = self.memory.traces.extend(atom.trace, onward.trace, None);

@@ -56,7 +56,7 @@ impl Run<'_> {
             let has_tags = self.any(part, |it| matches!(it.kind, Kind::Text(own) if own.is_markup));
             for mut atom in self.flatten(part) {
                 if is_built {
-                    atom.trace = self.step(atom.trace, StepKind::Built);
+                    atom.trace = self.step_on(&atom, StepKind::Built);
                     // Adding to text that already holds the input is no step of its own.
                     if index == 0 {
                         atom.trace = self.memory.traces.without_repeat(atom.trace);

@@ -49,7 +49,7 @@ impl Run<'_> {
         }
         let mut atoms = self.memory.atoms(value);
         for atom in atoms.0.iter_mut().filter(|atom| atom.is_taint()) {
-            atom.trace = self.step(atom.trace, kind);
+            atom.trace = self.step_on(atom, kind);
         }
         self.memory.make(&atoms)
     }
@@ -207,7 +207,7 @@ impl Run<'_> {
         }
         for atom in &mut taint.0 {
             (atom.identity, atom.trace) =
-                (digest((atom.identity, self.salt)), self.step(atom.trace, StepKind::Derived));
+                (digest((atom.identity, self.salt)), self.step_on(atom, StepKind::Derived));
             atom.marks = atom.marks.unrooted();
             atom.marks.flags |= marks::ALTERED;
         }
