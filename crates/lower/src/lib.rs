@@ -18,6 +18,7 @@ mod template;
 #[cfg(test)]
 mod testing;
 mod tree;
+pub mod view;
 
 use sluice_ir::{Language, Links, Module, Span};
 

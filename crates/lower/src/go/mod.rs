@@ -27,6 +27,7 @@ mod syntax;
 #[cfg(test)]
 mod tests;
 mod types;
+pub(crate) mod view;
 
 use rustc_hash::FxHashMap;
 use sluice_ir::{FunctionId, ImportId, Name, Op, Operand, Semantics, Span, VariableId};

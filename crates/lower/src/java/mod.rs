@@ -23,6 +23,7 @@ mod syntax;
 #[cfg(test)]
 mod tests;
 mod types;
+pub(crate) mod view;
 mod views;
 
 use rustc_hash::FxHashMap;

@@ -28,6 +28,7 @@ mod statements;
 #[cfg(test)]
 mod tests;
 mod types;
+pub(crate) mod view;
 
 use oxc_ast::ast::{Program, TSType};
 use oxc_span::GetSpan;

@@ -30,6 +30,7 @@ mod tags;
 #[cfg(test)]
 mod tests;
 mod variables;
+pub(crate) mod view;
 mod views;
 
 use std::rc::Rc;

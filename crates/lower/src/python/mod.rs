@@ -16,6 +16,7 @@ mod statements;
 #[cfg(test)]
 mod tests;
 mod versions;
+pub(crate) mod view;
 mod views;
 
 use ruff_python_ast::{BoolOp, Expr, UnaryOp};
