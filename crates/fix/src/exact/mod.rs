@@ -1,17 +1,53 @@
 //! Fixes that follow from the syntax alone.
+//!
+//! A fixer reads one file through [`View`], which is the same for every language, and records its
+//! edits in a [`Draft`]. It declines wherever it cannot keep what ordinary input does.
+
+/// A regular expression that is compiled on first use.
+macro_rules! pattern {
+    ($source:expr) => {{
+        static PATTERN: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| {
+            regex::Regex::new($source).expect("a fixer's pattern is well formed")
+        });
+        &*PATTERN
+    }};
+}
+
+mod built;
+mod command;
+mod cookies;
+mod draft;
+mod imports;
+mod input;
+mod loaders;
+mod markup;
+mod paths;
+mod random;
+mod rewrite;
+mod secrets;
+mod settings;
+mod spelling;
+mod sql;
+mod xml;
 
 use sluice_finding::Finding;
 use sluice_ir::Language;
+use sluice_lower::view::View;
 
+use self::draft::Draft;
 use crate::Edit;
 
+#[derive(Debug)]
 pub struct Proposal {
+    /// Imperative, with no full stop.
     pub title: String,
+    /// What a reviewer should know or do, in sentences.
     pub notes: Vec<String>,
+    /// In order, and apart.
     pub edits: Vec<Edit>,
 }
 
-#[derive(Debug, thiserror::Error)]
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Declined {
     #[error("no exact fix exists for this rule")]
     NoFixer,
@@ -19,6 +55,52 @@ pub enum Declined {
     Because(&'static str),
 }
 
-pub fn propose(_: &Finding, _: Language, _: &str) -> Result<Proposal, Declined> {
-    Err(Declined::NoFixer)
+/// The error is the reason for declining.
+type Attempt<T = ()> = Result<T, &'static str>;
+
+/// Gives the fix's title.
+type Fixer = fn(&mut Draft<'_>) -> Attempt<&'static str>;
+
+/// `text` is that of the finding's file, decoded as the scan read it.
+pub fn propose(finding: &Finding, language: Language, text: &str) -> Result<Proposal, Declined> {
+    let fixer = fixer(&finding.rule.id).ok_or(Declined::NoFixer)?;
+    run(fixer, finding, language, text).map_err(Declined::Because)
+}
+
+fn fixer(rule: &str) -> Option<Fixer> {
+    Some(match rule {
+        "sql-injection" => sql::fix,
+        "command-injection" => command::fix,
+        "unsafe-deserialization" => loaders::fix,
+        "xxe" => xml::fix,
+        "xss" => markup::fix,
+        "path-traversal" => paths::fix,
+        "weak-random" => random::fix,
+        "insecure-cookie" => cookies::set_secure,
+        "script-readable-cookie" => cookies::set_http_only,
+        "tls-check-disabled" => settings::check_certificates,
+        "debug-mode" => settings::stop_debugging,
+        _ if rule.starts_with("hardcoded-") => secrets::fix,
+        _ => return None,
+    })
+}
+
+fn run(fixer: Fixer, finding: &Finding, language: Language, text: &str) -> Attempt<Proposal> {
+    require(
+        !matches!(language, Language::Rust | Language::C),
+        "there are no exact fixes for this language",
+    )?;
+    let path = finding.location.path.to_string();
+    require(!path.ends_with(".blade.php"), "there are no exact fixes for templates")?;
+    let view = View::parse(language, &path, text).ok_or("the file does not parse")?;
+    let mut draft = Draft::new(&view, finding)?;
+    let title = fixer(&mut draft)?;
+    let fixed = draft.outcome()?;
+    let after = View::parse(language, &path, &fixed).ok_or("the fixed code would not parse")?;
+    draft.drop_imports_unused_in(&after);
+    draft.finish(title)
+}
+
+fn require(condition: bool, reason: &'static str) -> Attempt {
+    if condition { Ok(()) } else { Err(reason) }
 }

@@ -65,7 +65,9 @@ fn shape(node: Node<'_>) -> Option<Shape> {
     Some(match node.kind() {
         Block | Case | TypeCase | SelectCase | Default => Shape::Block,
         Function | Method | Closure => Shape::Function,
-        Group if node.text().starts_with("var") && node.find(Variable).is_some() => Shape::Statement,
+        Group if node.text().starts_with("var") && node.find(Variable).is_some() => {
+            Shape::Statement
+        }
         Other | Group | Variable => return None,
         Package | Constants | ExpressionStatement | Assignment | Update | Send | Labeled | If
         | For | Switch | Return | Go | Defer => Shape::Statement,
@@ -76,7 +78,9 @@ fn shape(node: Node<'_>) -> Option<Shape> {
         Parenthesized if node.first()?.span() == node.span() => return None,
         Parenthesized => Shape::Parenthesized(node.first()?.span()),
         Unary if node.operator() == "&" => Shape::Parenthesized(part(Role::Operand)?),
-        Binary if node.operator() == "+" => Shape::Join(vec![part(Role::Left)?, part(Role::Right)?]),
+        Binary if node.operator() == "+" => {
+            Shape::Join(vec![part(Role::Left)?, part(Role::Right)?])
+        }
         Selector => Shape::Member { object: part(Role::Operand)?, name: part(Role::Field)? },
         Index => Shape::Index { object: part(Role::Operand)?, key: part(Role::Index)? },
         Composite => Shape::Collection(spans(node.get(Role::Body)?)),

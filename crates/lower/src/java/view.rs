@@ -59,7 +59,9 @@ fn shape(node: Node<'_>) -> Option<Shape> {
         Identifier => Shape::Name,
         String => Shape::Text(Vec::new()),
         Parenthesized => Shape::Parenthesized(node.first()?.span()),
-        Binary if node.operator() == "+" => Shape::Join(vec![part(Role::Left)?, part(Role::Right)?]),
+        Binary if node.operator() == "+" => {
+            Shape::Join(vec![part(Role::Left)?, part(Role::Right)?])
+        }
         Assignment | Update => Shape::Assignment {
             target: node.first()?.span(),
             value: part(Role::Right),

@@ -156,7 +156,9 @@ fn shape(node: AstKind<'_>) -> Option<Shape> {
         AstKind::PropertyDefinition(it) => {
             Shape::Pair { key: span(&it.key), value: span(it.value.as_ref()?) }
         }
-        AstKind::ObjectExpression(it) => Shape::Collection(it.properties.iter().map(span).collect()),
+        AstKind::ObjectExpression(it) => {
+            Shape::Collection(it.properties.iter().map(span).collect())
+        }
         AstKind::ArrayExpression(it) => Shape::Collection(it.elements.iter().map(span).collect()),
         AstKind::StaticMemberExpression(it) => {
             Shape::Member { object: span(&it.object), name: span(&it.property) }

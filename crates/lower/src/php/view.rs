@@ -75,7 +75,9 @@ fn shape(node: Node<'_>, text: &str) -> Option<Shape> {
         Interpolated => Shape::Text(slots(node, text)),
         Heredoc => Shape::Text(slots(node.get(Role::Value)?, text)),
         Parenthesized => Shape::Parenthesized(node.first()?.span()),
-        Binary if node.operator() == "." => Shape::Join(vec![part(Role::Left)?, part(Role::Right)?]),
+        Binary if node.operator() == "." => {
+            Shape::Join(vec![part(Role::Left)?, part(Role::Right)?])
+        }
         Assignment => assignment(part(Role::Left)?, part(Role::Right), Binding::Whole)?,
         CompoundAssignment | ReferenceAssignment | Update => {
             assignment(node.first()?.span(), part(Role::Right), Binding::Derived)?

@@ -115,7 +115,11 @@ impl Viewer<'_> {
             Stmt::Import(it) => self.import(span, "", &it.names),
             Stmt::ImportFrom(it) => {
                 let module = it.module.as_ref().map_or("", |module| module.as_str());
-                self.import(span, &format!("{}{module}.", ".".repeat(it.level as usize)), &it.names);
+                self.import(
+                    span,
+                    &format!("{}{module}.", ".".repeat(it.level as usize)),
+                    &it.names,
+                );
             }
             _ => {}
         }

@@ -45,23 +45,46 @@ pub enum Shape {
     Function,
     /// The members of a class.
     Class,
-    Assignment { target: Span, value: Option<Span>, declared_type: Option<Span>, kind: Binding },
+    Assignment {
+        target: Span,
+        value: Option<Span>,
+        declared_type: Option<Span>,
+        kind: Binding,
+    },
     /// A keyword argument, or an entry of a map or of a record.
-    Pair { key: Span, value: Span },
+    Pair {
+        key: Span,
+        value: Span,
+    },
     /// `callee` is `name`, with the receiver before it if there is one.
-    Call { callee: Span, receiver: Option<Span>, name: Span, arguments: Vec<Span>, is_new: bool },
+    Call {
+        callee: Span,
+        receiver: Option<Span>,
+        name: Span,
+        arguments: Vec<Span>,
+        is_new: bool,
+    },
     /// A list, tuple, map or record, written out.
     Collection(Vec<Span>),
     /// An argument or item that stands for several.
     Spread,
-    Member { object: Span, name: Span },
-    Index { object: Span, key: Span },
+    Member {
+        object: Span,
+        name: Span,
+    },
+    Index {
+        object: Span,
+        key: Span,
+    },
     /// One string literal, with the expressions inside it.
     Text(Vec<Slot>),
     /// The operands of an operator that can join strings, or literals side by side.
     Join(Vec<Span>),
     /// Python's `template % values`.
-    Format { template: Span, values: Span },
+    Format {
+        template: Span,
+        values: Span,
+    },
     Parenthesized(Span),
     /// A variable, constant, function or type.
     Name,
