@@ -2,10 +2,12 @@
 
 use std::num::NonZeroUsize;
 
+use clap::builder::TypedValueParser;
 use sluice::finding::ScanResult;
 use sluice::triage::{HuntOptions, Hunter, Index};
 use sluice_llm::Client;
 
+use super::shared::count;
 use super::triage::{Subject, share};
 use crate::progress::ProgressLine;
 
@@ -22,11 +24,11 @@ pub struct Options {
     #[arg(default_value_t = HuntOptions::default().threshold)]
     hunt_confidence: f64,
     /// How often the model may use a tool from each place
-    #[arg(long, value_name = "N", requires = "hunt", value_parser = count)]
+    #[arg(long, value_name = "N", requires = "hunt", value_parser = count.map(NonZeroUsize::get))]
     #[arg(default_value_t = HuntOptions::default().steps)]
     hunt_steps: usize,
     /// How many places the model may start from
-    #[arg(long, value_name = "N", requires = "hunt", value_parser = count)]
+    #[arg(long, value_name = "N", requires = "hunt", value_parser = count.map(NonZeroUsize::get))]
     #[arg(default_value_t = HuntOptions::default().limit)]
     hunt_limit: usize,
 }
@@ -53,8 +55,4 @@ impl Options {
         hunter.hunt(patches.as_deref(), result, &|text| line.say(text));
         Ok(())
     }
-}
-
-fn count(text: &str) -> Result<usize, &'static str> {
-    text.parse().map(NonZeroUsize::get).map_err(|_| "expected a whole number, 1 or more")
 }

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use sluice_finding::{ReportPath, ScanResult};
 use sluice_ir::{Definition, ModuleId, Program};
 
-use crate::secrets::{self, Masked};
+use crate::secrets::{self, masked_text};
 use crate::snapshot::Kind;
 use crate::source::{SourceFile, is_binary, read_text};
 use crate::target::resolve;
@@ -121,12 +121,13 @@ impl Codebase {
         let secrets = &self.analysis.secrets;
         let mut text = match self.origin(path)? {
             &Origin::Analysed(unit, module) => {
-                secrets.masked(self.analysis.units[unit].file(module)).text
+                let file = self.analysis.units[unit].file(module);
+                masked_text(&file.text, secrets.of(file), &secrets.mask)
             }
             Origin::Snapshot(file) => {
                 let text = self.read(file)?;
                 let own = sluice_rules::secrets::find(&secrets::name(file, &self.target), &text);
-                Masked::new(&text, &own, &secrets.mask).text
+                masked_text(&text, &own, &secrets.mask)
             }
         };
         self.other_masks.iter().for_each(|mask| mask.in_place(&mut text));

@@ -104,7 +104,7 @@ impl Project {
 
 /// The JSON report of a command, whose exit status must follow from its open findings.
 #[track_caller]
-fn reported(command: &mut Command) -> Report {
+pub fn reported(command: &mut Command) -> Report {
     let run = Run::of(command.arg("--format=json"));
     assert!(run.status < 2, "{}", run.stderr);
     let report = Report(run.json());

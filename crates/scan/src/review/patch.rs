@@ -7,7 +7,7 @@ use sluice_finding::ReportPath;
 use super::diff::Diff;
 use super::{Change, ReviewError, Side};
 use crate::Mask;
-use crate::secrets::{self, Masked};
+use crate::secrets::{self, masked_text};
 
 /// A file that the head has, and what the change did to it.
 pub struct Patch {
@@ -38,7 +38,7 @@ impl Change {
             let text = &lines.texts[Side::Base as usize];
             let name = secrets::name(file.path(Side::Base).unwrap_or(path), &target);
             let before =
-                Masked::new(text, &sluice_rules::secrets::find(&name, text), &Mask::default()).text;
+                masked_text(text, &sluice_rules::secrets::find(&name, text), &Mask::default());
             (!lines.hunks.is_empty()).then(|| Patch {
                 path: file.name.clone(),
                 before,

@@ -8,11 +8,15 @@ pub(crate) struct Masked {
     hashes: Vec<Option<LineHash>>,
 }
 
+/// Hides the file's own secrets, and whatever `mask` holds.
+pub(crate) fn masked_text(original: &str, secrets: &[Secret], mask: &Mask) -> String {
+    let parts = secrets.iter().flat_map(|secret| secret.parts.iter().cloned());
+    Mask::ranges(&mask.text(original), parts).into_owned()
+}
+
 impl Masked {
-    /// Hides the file's own secrets, and whatever `mask` holds.
     pub fn new(original: &str, secrets: &[Secret], mask: &Mask) -> Self {
-        let parts = secrets.iter().flat_map(|secret| secret.parts.iter().cloned());
-        let text = Mask::ranges(&mask.text(original), parts).into_owned();
+        let text = masked_text(original, secrets, mask);
         let mut hashes: Vec<_> = line_hashes(original).into_iter().map(Some).collect();
         if text != original {
             for (hash, shown) in hashes.iter_mut().zip(line_hashes(&text)) {

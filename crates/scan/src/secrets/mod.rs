@@ -17,7 +17,7 @@ use sluice_flow::{Outcome, Step};
 use sluice_ir::{Language, ModuleId};
 use sluice_rules::secrets::{self, Mask, Secret};
 
-pub(crate) use masking::Masked;
+pub(crate) use masking::{Masked, masked_text};
 pub(crate) use report::in_unit;
 pub(crate) use text_files::search;
 
@@ -136,10 +136,14 @@ impl Secrets {
     }
 
     pub fn masked(&self, file: &SourceFile) -> Masked {
+        Masked::new(&file.text, self.of(file), &self.mask)
+    }
+
+    pub fn of(&self, file: &SourceFile) -> &[Secret] {
         let path = &file.report_path;
         let own = self.in_sources.get(path).map(|own| &own.secrets);
         let own = own.or_else(|| Some(&self.text_files.get(path)?.secrets));
-        Masked::new(&file.text, own.map_or(&[], Vec::as_slice), &self.mask)
+        own.map_or(&[], Vec::as_slice)
     }
 
     /// The modules that have a secret to report. Of several from one file, it is the first.

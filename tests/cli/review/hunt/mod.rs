@@ -12,6 +12,7 @@ use sluice_stand_in::{Reply, Request, StandIn};
 
 use super::Repo;
 use crate::support::{Report, Run, sluice};
+use crate::triage::reported;
 
 const STORE: &str = "\
 import db
@@ -114,16 +115,6 @@ impl Repo {
     fn hunted(&self, server: &StandIn, options: &str) -> Report {
         reported(&mut self.asking(server, &format!("review HEAD~..HEAD --hunt {options}")))
     }
-}
-
-/// The exit status must follow from the findings.
-#[track_caller]
-fn reported(command: &mut Command) -> Report {
-    let run = Run::of(command.arg("--format=json"));
-    assert!(run.status < 2, "{}", run.stderr);
-    let report = Report(run.json());
-    run.assert_status(i32::from(!report.findings().is_empty()));
-    report
 }
 
 impl Report {

@@ -2,11 +2,15 @@
 
 use sluice_ir::{Constant, Exit, Function, Op, Operand};
 
-use super::{Pending, Search, Visit, Way};
+use super::{LEAST_SCORE, Lead, Pending, Search, Visit, Way};
 use crate::context::Role;
 use crate::context::slice::{Bearing, Interest, Store, result};
 use crate::index::{Func, Link, is_scattered};
 
+/// How many calls in one function are followed.
+const MAX_CALLS: usize = 256;
+
+/// What is left of a score for a callee that checks the values, makes them, or is given them.
 const CHECK: f32 = 0.92;
 const FEEDER: f32 = 0.88;
 const USER: f32 = 0.68;
@@ -23,6 +27,7 @@ const GENERAL_MIDDLEWARE: f32 = 0.45;
 
 impl Search<'_> {
     pub(super) fn offer_callees(&mut self, visit: &Visit) {
+        let mut scored = Vec::new();
         for link in self.index.links.callees(visit.lead.func) {
             let (role, weight) = match link.at {
                 Some(at) => self.weigh(visit, link, at.index()),
@@ -30,10 +35,13 @@ impl Search<'_> {
                 None => (Role::Callee, UNPLACED),
             };
             let worth = if is_getter(self.index.code(link.to)) { GETTER } else { 1.0 };
-            let score = visit.lead.score * weight * worth * link.certainty;
-            let is_on_way =
-                |it: &super::Lead<'_>| it.function == Some(link.to) && it.role <= Role::Caller;
-            if score < super::LEAST_SCORE || self.leads.iter().any(is_on_way) {
+            scored.push((visit.lead.score * weight * worth * link.certainty, role, link));
+        }
+        scored.sort_by(|left, right| right.0.total_cmp(&left.0));
+        // A generated function may call thousands.
+        for (score, role, link) in scored.into_iter().take(MAX_CALLS) {
+            let is_on_way = |it: &Lead<'_>| it.function == Some(link.to) && it.role <= Role::Caller;
+            if score < LEAST_SCORE || self.leads.iter().any(is_on_way) {
                 continue;
             }
             self.offer(Pending {
@@ -90,7 +98,7 @@ impl Search<'_> {
         (role, weight / popularity.powf(0.06))
     }
 
-    /// Whether an instruction makes or applies a decorator of the lead's function.
+    /// Whether an instruction makes the decorator that the lead's statement applies.
     fn decorates(&self, lead: &Pending, at: usize) -> bool {
         let instructions = &self.index.code(lead.func).instructions;
         lead.interest.anchors.iter().any(|&anchor| {
