@@ -90,7 +90,15 @@ pub(crate) fn grade_all<'a>(flaws: &'a [Flaw], unit: &Unit, config: &'a Config) 
     let reach = Reach::of(flaws, unit);
     let grade =
         |(index, flaw)| grade(flaw, |flow| reach.is_outranked(index, flaw, flow), unit, config);
-    flaws.iter().enumerate().filter_map(grade).collect()
+    let mut graded: Vec<Graded> = flaws.iter().enumerate().filter_map(grade).collect();
+    let reported: FxHashMap<(&str, Site), Confidence> =
+        graded.iter().map(|it| ((it.rule.id(), it.site), it.confidence)).collect();
+    graded.retain(|it| {
+        let other =
+            it.rule.flow.yields_to.as_deref().and_then(|rule| reported.get(&(rule, it.site)));
+        other.is_none_or(|&other| other < it.confidence)
+    });
+    graded
 }
 
 fn grade<'a>(

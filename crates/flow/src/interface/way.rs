@@ -100,9 +100,14 @@ impl<'a> Way<'a> {
         let mut steps: Vec<StepKind> = self.steps().map(|step| step.kind).collect();
         steps.retain(|&kind| kind != StepKind::Checked);
         steps.dedup_by(|one, other| (*one, *other) == (StepKind::Derived, StepKind::Derived));
-        let is_object = world
-            .kinds(Subject::Parameter(self.func, self.parameter))
-            .any(|kind| matches!(kind, Kind::Instance(_) | Kind::Function(_)));
+        // Where types are declared, text that comes from a getter is an object's state.
+        let link = &world.link;
+        let has_getter = link.module(link.locate(self.func).0).semantics.static_types
+            && steps.starts_with(&[StepKind::Returned; 2]);
+        let is_object = has_getter
+            || world
+                .kinds(Subject::Parameter(self.func, self.parameter))
+                .any(|kind| matches!(kind, Kind::Instance(_) | Kind::Function(_)));
         // Such a field describes a function or a class.
         let is_reflection = self.fields().any(|name| name.starts_with("__"));
         steps.len() as u32

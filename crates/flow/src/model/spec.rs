@@ -396,6 +396,8 @@ pub struct RuleSpec {
     pub report_at_source: bool,
     /// The place to fix is the sink, even in a helper that is only handed the text.
     pub report_at_sink: bool,
+    /// It is not reported at a place where this other rule is.
+    pub yields_to: Option<String>,
     /// It is a bug whoever supplies the input, so local and stored input count without an audit.
     pub any_supplier: bool,
     /// A flagged call is sound if this pattern finds its file's name, or a name or literal near it.
