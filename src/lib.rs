@@ -16,6 +16,7 @@ use std::path::PathBuf;
 
 pub use sluice_eval as eval;
 pub use sluice_finding as finding;
+pub use sluice_fix as fix;
 pub use sluice_llm as llm;
 pub use sluice_outside as outside;
 pub use sluice_report as report;

@@ -5,6 +5,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use anyhow::Context;
+use clap::ColorChoice;
 use sluice::report::printable;
 
 /// Runs `write` on a file, or on standard output. Gives `None` if the reader went away first,
@@ -29,6 +30,18 @@ pub fn emit<T>(
             Some(path) => format!("cannot write {}", path.display()),
             None => "cannot write to standard output".to_owned(),
         }),
+    }
+}
+
+/// Whether a report that goes to this file, or to standard output, is to be coloured.
+pub fn is_coloured(choice: ColorChoice, path: Option<&Path>) -> bool {
+    match choice {
+        ColorChoice::Always => true,
+        ColorChoice::Never => false,
+        ColorChoice::Auto => {
+            path.is_none()
+                && anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never
+        }
     }
 }
 

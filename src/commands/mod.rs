@@ -3,6 +3,7 @@
 mod baseline;
 mod context;
 mod eval;
+mod fix;
 mod hook;
 mod hunt;
 mod outside;
@@ -26,6 +27,8 @@ pub enum Command {
     Context(context::Arguments),
     /// Record a person's judgement of a finding, which later runs go by
     Verdict(Box<verdict::Arguments>),
+    /// Write patches for findings and verify them; print, apply or propose them
+    Fix(Box<fix::Arguments>),
     /// List a project's packages as CycloneDX or SPDX, with syft
     Sbom(sbom::Arguments),
     /// List, explain and test rules
@@ -50,6 +53,7 @@ impl Command {
             Self::Hook(arguments) => hook::run(arguments),
             Self::Context(arguments) => context::run(arguments),
             Self::Verdict(arguments) => verdict::run(*arguments),
+            Self::Fix(arguments) => fix::run(*arguments),
             Self::Sbom(arguments) => sbom::run(arguments),
             Self::Rules(arguments) => rules::run(arguments),
             Self::Eval(arguments) => eval::run(*arguments),

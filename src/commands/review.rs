@@ -153,6 +153,12 @@ impl Options {
             }
             publish(&latest);
         })?;
+        for (review, kept) in latest.iter_mut().zip(kept()) {
+            apply(review, kept, |result, it| {
+                self.shared.suggest(result, it.target, &it.masks, &scanner)
+            });
+        }
+        publish(&latest);
         for stage in [triage::Stages::consult, triage::Stages::hunt] {
             for (number, kept) in kept().enumerate() {
                 apply(&mut latest[number], kept, |result, subject| {

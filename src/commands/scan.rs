@@ -45,6 +45,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<Status> {
         stages.settle(&mut scan.result, &subject);
         stages.consult(&mut scan.result, &subject, &scanner, &line);
         stages.hunt(&mut scan.result, &subject, &scanner, &line);
+        arguments.shared.suggest(&mut scan.result, target, &subject.masks, &scanner);
         scan.result.llm = stages.usage();
         ManuallyDrop::new(scan)
     };

@@ -8,7 +8,7 @@ use std::time::SystemTime;
 use clap::{ColorChoice, ValueEnum};
 use sluice::finding::{Confidence, FailOn, ScanResult};
 use sluice::report::{self, Format};
-use sluice::scan::{Cache, Config, Scanner, Target};
+use sluice::scan::{Cache, Config, Mask, Scanner, Target};
 
 use super::Status;
 use crate::output;
@@ -100,6 +100,20 @@ impl Options {
         Ok(config)
     }
 
+    /// Adds exact fixes to a result, if the format shows them.
+    pub fn suggest(
+        &self,
+        result: &mut ScanResult,
+        target: &Target,
+        masks: &[&Mask],
+        scanner: &Scanner,
+    ) {
+        if matches!(self.format, FormatName::Sarif) {
+            result.suggestions =
+                scanner.run(|| sluice::fix::suggest(&result.findings, target, masks));
+        }
+    }
+
     /// Gives the exit status. `started` is when the command did.
     pub fn report(
         &self,
@@ -126,23 +140,14 @@ impl Options {
 
     fn format(&self, started: SystemTime) -> Format {
         match self.format {
-            FormatName::Text => Format::Text { colour: self.colour() },
+            FormatName::Text => {
+                Format::Text { colour: output::is_coloured(self.color, self.output.as_deref()) }
+            }
             FormatName::Sarif => Format::Sarif,
             FormatName::Json => Format::Json,
             FormatName::Markdown => Format::Markdown,
             FormatName::Github => Format::Github,
             FormatName::Gitlab => Format::Gitlab { started },
-        }
-    }
-
-    fn colour(&self) -> bool {
-        match self.color {
-            ColorChoice::Always => true,
-            ColorChoice::Never => false,
-            ColorChoice::Auto => {
-                self.output.is_none()
-                    && anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never
-            }
         }
     }
 }

@@ -10,6 +10,8 @@ mod context;
 #[cfg(unix)]
 mod eval;
 mod files;
+#[cfg(unix)]
+mod fix;
 mod fixtures;
 mod forges;
 mod identity;

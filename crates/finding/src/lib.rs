@@ -15,6 +15,7 @@ mod line_index;
 mod location;
 mod pairing;
 mod result;
+mod suggestion;
 mod weakness;
 
 pub use change::{ChangeSummary, Comparison, Edit, Introduction};
@@ -30,6 +31,7 @@ pub use line_index::{ColumnUnit, LineIndex};
 pub use location::{Excerpt, Location, Position, ReportPath};
 pub use pairing::{Claim, Pairing};
 pub use result::{Note, NoteKind, ScanResult, ScannerRun, Summary};
+pub use suggestion::{Replacement, Suggestion};
 pub use weakness::{Cwe, Family};
 
 /// What sluice is called where a report names several scanners.

@@ -24,7 +24,7 @@ impl fmt::Display for Location {
 }
 
 /// Every field counts from 1.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Position {
     pub line: u32,
     /// In Unicode scalar values.

@@ -1,10 +1,14 @@
 //! Everything that one run has to say.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::{ChangeSummary, Finding, Hunt, Introduction, LlmUsage, ReportPath, RuleInfo, Triage};
+use crate::{
+    ChangeSummary, Finding, Fingerprint, Hunt, Introduction, LlmUsage, ReportPath, RuleInfo,
+    Suggestion, Triage,
+};
 
 #[derive(Debug, Default)]
 pub struct ScanResult {
@@ -27,6 +31,8 @@ pub struct ScanResult {
     /// Set by a review, whose findings are only the new ones.
     pub change: Option<ChangeSummary>,
     pub triage: Triage,
+    /// Exact fixes, which are worked out only for a format that shows them.
+    pub suggestions: BTreeMap<Fingerprint, Suggestion>,
     /// Set if a model was to hunt.
     pub hunt: Option<Hunt>,
     /// Set if a model was to be asked.

@@ -18,6 +18,9 @@ pub use crate::group::{abandon_children, end_children_on_interrupt};
 pub use crate::sandbox::Sandbox;
 pub use crate::scratch::Scratch;
 
+/// A git hook sets these, and they would lead a child to that repository from any directory.
+pub const REPOSITORY_VARIABLES: [&str; 3] = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"];
+
 /// How often the size of a child's output is looked at.
 const CHECK_EVERY: Duration = Duration::from_millis(100);
 

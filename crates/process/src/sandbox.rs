@@ -1,6 +1,6 @@
 //! Isolation with bubblewrap: no outside network, no environment, and none of the user's files.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
@@ -18,7 +18,7 @@ const ISOLATION: &str = "--unshare-all --cap-drop ALL --die-with-parent --new-se
 #[derive(Clone, Debug)]
 pub struct Sandbox {
     bubblewrap: PathBuf,
-    mounts: Vec<OsString>,
+    options: Vec<OsString>,
 }
 
 impl Sandbox {
@@ -27,7 +27,7 @@ impl Sandbox {
         let bubblewrap = which::which("bwrap").map_err(|_| {
             ProcessError::NoIsolation("`bwrap` is not on the path; install bubblewrap".to_owned())
         })?;
-        let sandbox = Self { bubblewrap, mounts: Vec::new() };
+        let sandbox = Self { bubblewrap, options: Vec::new() };
         let limits = Limits { time: Duration::from_secs(30), output_bytes: 1 << 16 };
         let trial = crate::run(&mut sandbox.command("/", "true"), limits)?;
         match trial.code() {
@@ -37,29 +37,36 @@ impl Sandbox {
     }
 
     #[must_use]
-    pub fn readable(self, outside: &Path, inside: &str) -> Self {
+    pub fn readable(self, outside: &Path, inside: impl AsRef<OsStr>) -> Self {
         self.mount("--ro-bind", outside, inside)
     }
 
     #[must_use]
-    pub fn writable(self, outside: &Path, inside: &str) -> Self {
+    pub fn writable(self, outside: &Path, inside: impl AsRef<OsStr>) -> Self {
         self.mount("--bind", outside, inside)
     }
 
+    /// Sets a variable of the environment inside.
+    #[must_use]
+    pub fn setting(mut self, name: &str, value: &OsStr) -> Self {
+        self.options.extend(["--setenv".into(), name.into(), value.into()]);
+        self
+    }
+
     /// A command that runs `program` inside, in `directory`. Arguments added to it are the program's.
-    pub fn command(&self, directory: &str, program: &str) -> Command {
+    pub fn command(&self, directory: impl AsRef<OsStr>, program: &str) -> Command {
         let mut command = Command::new(&self.bubblewrap);
         // bubblewrap's own process is visible inside, and with it the environment that it was given.
         command.env_clear().args(ISOLATION.split_whitespace());
         for path in SYSTEM {
             command.args(["--ro-bind-try", path, path]);
         }
-        command.args(&self.mounts).args(["--chdir", directory, "--", program]);
+        command.args(&self.options).arg("--chdir").arg(directory).args(["--", program]);
         command
     }
 
-    fn mount(mut self, option: &str, outside: &Path, inside: &str) -> Self {
-        self.mounts.extend([option.into(), outside.into(), inside.into()]);
+    fn mount(mut self, option: &str, outside: &Path, inside: impl AsRef<OsStr>) -> Self {
+        self.options.extend([option.into(), outside.into(), inside.as_ref().into()]);
         self
     }
 }

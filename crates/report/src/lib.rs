@@ -10,7 +10,7 @@ mod json_change;
 mod json_hunt;
 mod json_triage;
 mod markdown;
-mod markup;
+pub mod markup;
 mod notices;
 mod printable;
 mod remarks;

@@ -6,7 +6,7 @@ use crate::printable;
 const WORD_JOINER: char = '\u{2060}';
 
 /// A code span that the text cannot end.
-pub(crate) fn code(text: &str) -> String {
+pub fn code(text: &str) -> String {
     let longest_run = text.split(|character| character != '`').map(str::len).max();
     let fence = "`".repeat(longest_run.unwrap_or(0) + 1);
     let padding = if text.is_empty() || text.contains('`') { " " } else { "" };
@@ -14,7 +14,7 @@ pub(crate) fn code(text: &str) -> String {
 }
 
 /// One line in which only pairs of backticks keep their meaning.
-pub(crate) fn prose(text: &str) -> String {
+pub fn prose(text: &str) -> String {
     let is_paired = text.matches('`').count().is_multiple_of(2) && !text.contains("``");
     if !is_paired {
         return escaped(text);

@@ -81,7 +81,7 @@ pub(crate) fn read_text(path: &Path, snapshot: &Snapshot) -> io::Result<String> 
 }
 
 /// UTF-8, or UTF-16 with a byte-order mark; a byte that fits neither becomes U+FFFD.
-pub(crate) fn decode(bytes: &[u8]) -> String {
+pub fn decode(bytes: &[u8]) -> String {
     let mut text = encoding_rs::UTF_8.decode(bytes).0.into_owned();
     // Not every parser ends a comment at a lone CR. LF takes the same room, so no offset moves.
     let lone_returns: Vec<usize> = memchr::memchr_iter(b'\r', text.as_bytes())

@@ -147,7 +147,7 @@ impl Target {
     }
 
     /// Whether a path is an argument or lies below one.
-    pub(crate) fn covers(&self, path: &Path) -> bool {
+    pub fn covers(&self, path: &Path) -> bool {
         path.ancestors().any(|above| self.arguments.binary_search_by(|a| (**a).cmp(above)).is_ok())
     }
 

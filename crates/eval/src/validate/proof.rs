@@ -91,7 +91,7 @@ pub fn put_to_test(
             let planted = stage.0.path().join("secret");
             fs::write(&planted, &secret)?;
             let inside = Path::new(CODEBASE).join(secret_path);
-            let sandbox = stage.mounted(sandbox).readable(&planted, &inside.to_string_lossy());
+            let sandbox = stage.mounted(sandbox).readable(&planted, &inside);
             let command = command.iter().cloned().chain(arguments(&spec.invoke)).collect();
             let ran = stage.run(sandbox, spec, &Plan { command, ..Plan::default() })?;
             Ok((ran.status.is_ok() && ran.stdout.contains(&secret), ran.output()))

@@ -9,8 +9,8 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use serde::ser::{Serialize, SerializeMap, Serializer};
 use serde_json::{Value, json};
 use sluice_finding::{
-    Finding, Flow, Introduction, Location, Note, NoteKind, ReportPath, RuleInfo, ScanResult,
-    Severity, Step,
+    Finding, Flow, Introduction, Location, Note, NoteKind, Position, ReportPath, RuleInfo,
+    ScanResult, Severity, Step, Suggestion,
 };
 
 use self::limits::{Kept, Selection};
@@ -168,6 +168,9 @@ fn result(kept: &Kept<'_>, rules: &[&RuleInfo], whole: &ScanResult) -> Value {
     if let Some(judgement) = json_triage::judgement(finding, whole) {
         result["properties"]["triage"] = judgement;
     }
+    if let Some(suggestion) = whole.suggestions.get(&finding.fingerprint) {
+        result["fixes"] = json!([fix(suggestion, &location.path)]);
+    }
     let introduction = whole.introduction(finding);
     if let Some(introduction) = introduction {
         result["baselineState"] = if introduction.is_new_source { "updated" } else { "new" }.into();
@@ -233,14 +236,29 @@ fn step_location(flow: &Flow, step: &Step, introduction: Option<&Introduction>) 
     ])
 }
 
-fn physical_location(location: &Location) -> Value {
-    let region = json!({
-        "startLine": location.start.line,
-        "startColumn": location.start.utf16_column,
-        "endLine": location.end.line,
-        "endColumn": location.end.utf16_column,
+fn fix(suggestion: &Suggestion, path: &ReportPath) -> Value {
+    let replacements = suggestion.replacements.iter().map(|it| {
+        json!({ "deletedRegion": region(it.start, it.end), "insertedContent": { "text": it.text } })
     });
+    let replacements = Value::from_iter(replacements);
+    json!({
+        "description": message(&suggestion.description),
+        "artifactChanges": [{ "artifactLocation": artifact(path), "replacements": replacements }],
+    })
+}
+
+fn physical_location(location: &Location) -> Value {
+    let region = region(location.start, location.end);
     Value::from_iter([("artifactLocation", artifact(&location.path)), ("region", region)])
+}
+
+fn region(start: Position, end: Position) -> Value {
+    json!({
+        "startLine": start.line,
+        "startColumn": start.utf16_column,
+        "endLine": end.line,
+        "endColumn": end.utf16_column,
+    })
 }
 
 fn notification(note: &Note) -> Value {

@@ -26,6 +26,10 @@ impl Reviewed {
         for Self { result, .. } in reviews {
             all.base.clone_from(&result.base);
             rules.extend(result.rules.iter().map(|rule| (&rule.id, rule.clone())));
+            // A fix fits only the commit whose copy of the finding is reported.
+            let known: FxHashSet<_> = all.findings.iter().map(|it| it.fingerprint).collect();
+            let fitting = result.suggestions.iter().filter(|(key, _)| !known.contains(key));
+            all.suggestions.extend(fitting.map(|(key, fix)| (*key, fix.clone())));
             all.findings.extend_from_slice(&result.findings);
             all.notes.extend_from_slice(&result.notes);
             all.scanners.extend_from_slice(&result.scanners);

@@ -6,6 +6,7 @@
 mod difference;
 mod disk;
 mod listing;
+mod patched;
 mod repository;
 mod working_tree;
 
@@ -17,6 +18,7 @@ use std::sync::Arc;
 pub(crate) use difference::is_too_long;
 pub(crate) use disk::Disk;
 pub(crate) use listing::{Directory, Entry, Kind, Listing};
+pub(crate) use patched::Patched;
 pub use repository::Repository;
 
 /// Names a file's exact bytes: it is the id that they have as a git blob.
@@ -26,6 +28,7 @@ pub type ContentId = gix::ObjectId;
 pub(crate) enum Snapshot {
     Disk(Arc<Disk>),
     Listed(Arc<Listing>),
+    Patched(Arc<Patched>),
 }
 
 /// A regular file, of which nothing has been read yet.
@@ -46,12 +49,17 @@ impl Snapshot {
         match self {
             Self::Disk(disk) => disk.content_id(path),
             Self::Listed(listing) => listing.find(path).filter(|it| it.kind == Kind::File)?.id,
+            Self::Patched(patched) => patched.content_id(path),
         }
     }
 
     /// Opens nothing but a regular file.
     pub fn open(&self, path: &Path) -> io::Result<Opened<'_>> {
-        let Self::Listed(listing) = self else { return Opened::on_disk(path) };
+        let listing = match self {
+            Self::Disk(_) => return Opened::on_disk(path),
+            Self::Patched(patched) => return patched.open(path),
+            Self::Listed(listing) => listing,
+        };
         match listing.find(path).ok_or(io::ErrorKind::NotFound)? {
             Entry { kind: Kind::File, id: Some(id), .. } => {
                 let size = listing.repository.size(*id)?;
@@ -67,6 +75,7 @@ impl Snapshot {
         match self {
             Self::Disk(_) => Some(path.symlink_metadata().ok()?.file_type().into()),
             Self::Listed(listing) => Some(listing.find(path)?.kind),
+            Self::Patched(patched) => patched.below.kind(path),
         }
     }
 
@@ -75,6 +84,7 @@ impl Snapshot {
         match self {
             Self::Disk(_) => path.canonicalize(),
             Self::Listed(listing) => listing.resolve(path),
+            Self::Patched(patched) => patched.below.resolve(path),
         }
     }
 
@@ -86,13 +96,18 @@ impl Snapshot {
     /// Whether the repository lacks a file's blob, as a partial clone may. To open such a file
     /// makes a review fail, so whoever can do without it asks first.
     pub fn lacks(&self, path: &Path) -> bool {
-        let Self::Listed(listing) = self else { return false };
+        let Self::Listed(listing) = self.unpatched() else { return false };
         self.content_id(path).is_some_and(|id| !listing.repository.with(|git| git.has_object(id)))
     }
 
     /// Whether git can only hand over this file whole, so that a look at its start is not cheap.
     pub fn is_packed(&self, path: &Path) -> bool {
-        matches!(self, Self::Listed(_)) && self.content_id(path).is_some()
+        matches!(self.unpatched(), Self::Listed(_)) && self.content_id(path).is_some()
+    }
+
+    /// It has the same files, by name.
+    pub fn unpatched(&self) -> &Self {
+        if let Self::Patched(patched) = self { patched.below.unpatched() } else { self }
     }
 }
 

@@ -100,10 +100,7 @@ impl Found {
 
 pub(crate) fn walk(target: &Target, exclusions: &[Gitignore]) -> Inventory {
     let walker = Walker { target, exclusions, found: Mutex::default() };
-    match &target.snapshot {
-        Snapshot::Disk(disk) => walker.walk_disk(disk),
-        Snapshot::Listed(listing) => walker.walk_listed(listing, &listing.top, &target.root, &[]),
-    }
+    walker.walk_snapshot(&target.snapshot);
     let mut inventory = walker.finish();
     inventory.narrow(&target.scope);
     inventory
@@ -116,6 +113,14 @@ struct Walker<'a> {
 }
 
 impl Walker<'_> {
+    fn walk_snapshot(&self, snapshot: &Snapshot) {
+        match snapshot {
+            Snapshot::Disk(disk) => self.walk_disk(disk),
+            Snapshot::Listed(it) => self.walk_listed(it, &it.top, &self.target.root, &[]),
+            Snapshot::Patched(patched) => self.walk_snapshot(&patched.below),
+        }
+    }
+
     fn found(&self) -> MutexGuard<'_, Vec<(PathBuf, Found)>> {
         lock(&self.found)
     }

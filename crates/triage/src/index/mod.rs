@@ -104,7 +104,7 @@ impl Index {
 
     /// Outside text as one line of a prompt or a report. It is masked before it is cut, since a
     /// part of a secret would not be recognised.
-    pub(crate) fn one_line(&self, text: &str, most_chars: usize) -> String {
+    pub fn one_line(&self, text: &str, most_chars: usize) -> String {
         let text = self.masked(text);
         let words = text.split(|it: char| it.is_whitespace() || it.is_control());
         let words = Vec::from_iter(words.filter(|word| !word.is_empty()));

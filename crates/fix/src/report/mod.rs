@@ -1,0 +1,16 @@
+//! An outcome, for people and for programs.
+
+mod json;
+mod text;
+
+pub use json::write as write_json;
+pub use text::write as write_text;
+
+use crate::draft::Draft;
+
+/// What was done with the patches that are ready.
+pub enum Delivery {
+    Printed,
+    Applied,
+    Draft(Draft),
+}

@@ -1,0 +1,58 @@
+//! Exact fixes for a report to offer. They apply and parse, and have been through no other gate.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use sluice_finding::{Finding, Fingerprint, LineIndex, Replacement, Suggestion};
+use sluice_scan::{Mask, Target};
+
+use crate::gates::parse;
+use crate::source::Source;
+use crate::{mechanical, secrecy};
+
+/// For findings in the order of a report. `masks` have every secret that was met.
+pub fn suggest(
+    findings: &[Finding],
+    target: &Target,
+    masks: &[&Mask],
+) -> BTreeMap<Fingerprint, Suggestion> {
+    let own = Vec::from_iter(findings.iter().filter(|it| !it.rule.is_outside()));
+    let files = own.par_chunk_by(|left, right| left.location.path == right.location.path);
+    let suggestions = files.filter_map(|findings| {
+        let source = Arc::new(Source::read(target, &findings[0].location.path).ok()?);
+        let suggested =
+            move |it: &&Finding| Some((it.fingerprint, suggestion(it, &source, masks)?));
+        Some(findings.par_iter().filter_map(suggested))
+    });
+    suggestions.flatten().collect()
+}
+
+fn suggestion(finding: &Finding, source: &Arc<Source>, masks: &[&Mask]) -> Option<Suggestion> {
+    let patch = mechanical::patch(finding, source).ok()?;
+    let file = patch.files.made().ok()?.pop()?;
+    parse::check(&file).ok()?;
+    let hidden = |text: String| masks.iter().fold(text, |text, mask| mask.text(&text).into_owned());
+    let shown = hidden(secrecy::masked(&file.after, &Mask::default()));
+    let lines = LineIndex::new(&source.text);
+    let mut replacements = Vec::<Replacement>::new();
+    for (edit, placed) in file.edits.placed() {
+        // Masked, it would break the code. Nor can a report carry bytes that are no character.
+        if shown[placed] != edit.replacement
+            || edit.replacement.contains(char::REPLACEMENT_CHARACTER)
+        {
+            return None;
+        }
+        let [start, end] = [edit.range.start, edit.range.end].map(|it| lines.position(it));
+        // A reader need not keep the order of edits at one place.
+        match replacements.last_mut().filter(|last| last.end == start) {
+            Some(last) => {
+                (last.end, last.text) = (end, format!("{}{}", last.text, edit.replacement))
+            }
+            None => replacements.push(Replacement { start, end, text: edit.replacement.clone() }),
+        }
+    }
+    let sentences = [&patch.title].into_iter().chain(&patch.notes);
+    let sentences = Vec::from_iter(sentences.map(|it| format!("{}.", it.trim_end_matches('.'))));
+    Some(Suggestion { description: hidden(sentences.join(" ")), replacements })
+}

@@ -1,0 +1,80 @@
+//! The project with the patches that have been accepted so far, and its scan.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::{Arc, OnceLock};
+
+use sluice_finding::{Finding, ReportPath};
+use sluice_scan::{Scan, Target};
+
+use crate::patch::{Change, Edited};
+use crate::source::Source;
+
+pub(crate) struct Tree {
+    pub target: Target,
+    pub scan: Scan,
+    /// Against the project as it was.
+    pub changes: BTreeMap<ReportPath, Change>,
+    files: HashMap<ReportPath, File>,
+}
+
+struct File {
+    in_tests: bool,
+    source: OnceLock<Result<Arc<Source>, String>>,
+}
+
+impl Tree {
+    pub fn new(target: Target, scan: Scan) -> Self {
+        let file = |in_tests| File { in_tests, source: OnceLock::new() };
+        let files = scan.analysed().map(|it| (it.path.clone(), file(it.in_tests))).collect();
+        Self { target, scan, changes: BTreeMap::new(), files }
+    }
+
+    /// This one after some edits.
+    pub fn edited<E>(
+        &self,
+        files: &[Edited<'_>],
+        scan: impl FnOnce(&Target) -> Result<Scan, E>,
+    ) -> Result<Self, E> {
+        let bytes = files.iter().map(|it| (it.after.file.clone(), it.after.bytes.clone()));
+        let target = self.target.with_files(bytes.collect());
+        let scan = scan(&target)?;
+        let mut changes = self.changes.clone();
+        for Edited { before, after, .. } in files {
+            let first = changes.get(&after.path).map_or(*before, |known| &known.before).clone();
+            changes.insert(after.path.clone(), Change { before: first, after: after.clone() });
+        }
+        Ok(Self { changes, ..Self::new(target, scan) })
+    }
+
+    pub fn findings(&self) -> &[Finding] {
+        &self.scan.result.findings
+    }
+
+    /// Of the source files and templates.
+    pub fn paths(&self) -> impl Iterator<Item = &ReportPath> {
+        self.files.keys()
+    }
+
+    pub fn is_test(&self, path: &ReportPath) -> bool {
+        self.files.get(path).is_some_and(|file| file.in_tests)
+    }
+
+    /// A file that may be edited, or why it may not.
+    pub fn source(&self, path: &ReportPath) -> Result<Arc<Source>, String> {
+        let file = self.files.get(path);
+        let file = file.ok_or_else(|| format!("{path} is not among the analysed source files"))?;
+        file.source.get_or_init(|| self.read(path)).clone()
+    }
+
+    fn read(&self, path: &ReportPath) -> Result<Arc<Source>, String> {
+        let source = Source::read(&self.target, path);
+        let source = source.map_err(|cause| format!("cannot read {path}: {cause}"))?;
+        let is_as_scanned =
+            self.scan.analysed().any(|it| it.path == path && it.text == source.text);
+        if is_as_scanned {
+            Ok(source.into())
+        } else {
+            Err(format!("{path} changed during the scan"))
+        }
+    }
+}
