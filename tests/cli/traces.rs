@@ -5,7 +5,7 @@ use crate::support::Project;
 /// The kind and line of each step of the only finding.
 fn steps(code: &str) -> Vec<(String, u64)> {
     let report = Project::new().with("app.py", code).scan(&[]);
-    let [finding] = &report.findings()[..] else { panic!("{:?}", report.lines()) };
+    let [finding] = report.findings() else { panic!("{:?}", report.lines()) };
     let steps = finding["flows"][0]["steps"].as_array().unwrap();
     let line = |step: &serde_json::Value| step["location"]["line"].as_u64().unwrap();
     steps.iter().map(|step| (step["kind"].as_str().unwrap().to_owned(), line(step))).collect()

@@ -96,6 +96,11 @@ impl Rule {
         &self.info.id
     }
 
+    /// The rule that says the same of a place, and is reported there instead.
+    pub fn yields_to(&self) -> Option<&str> {
+        self.flow.yields_to.as_deref()
+    }
+
     pub fn cwe(&self) -> Cwe {
         self.info.cwes[0]
     }

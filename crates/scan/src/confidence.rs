@@ -94,8 +94,7 @@ pub(crate) fn grade_all<'a>(flaws: &'a [Flaw], unit: &Unit, config: &'a Config) 
     let reported: FxHashMap<(&str, Site), Confidence> =
         graded.iter().map(|it| ((it.rule.id(), it.site), it.confidence)).collect();
     graded.retain(|it| {
-        let other =
-            it.rule.flow.yields_to.as_deref().and_then(|rule| reported.get(&(rule, it.site)));
+        let other = it.rule.yields_to().and_then(|rule| reported.get(&(rule, it.site)));
         other.is_none_or(|&other| other < it.confidence)
     });
     graded
