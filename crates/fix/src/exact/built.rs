@@ -115,7 +115,7 @@ impl<'v> Built<'v> {
         if !is_literal(node) {
             let is_text =
                 node != self.whole && matches!(node.view.language, Language::Python | Language::Go);
-            let hole = Hole { is_text, ..Hole::of(node) };
+            let hole = Hole { is_text, ..Hole::new(node, Form::Operand) };
             self.terms.push(Term { node, quotes: None, is_f_string: false });
             self.atoms.push(Atom { term, source: node.text().into(), unit: Unit::Hole(hole) });
             return Ok(());
@@ -144,7 +144,7 @@ impl<'v> Built<'v> {
         let outline = self.outline();
         let marks = match has_braces {
             true => pattern!(r"\{\{|\}\}|\{(?<name>\w*)\}|[{}]"),
-            false => pattern!(r"%%|%(?:\((?<name>\w+)\))?(?<verb>[sdv])|%"),
+            false => pattern!(r"%%|%(?:\((?<name>\w+)\)|(?<number>[1-9])\$)?[sdv]|%"),
         };
         let (mut atoms, mut end, mut count) = (Vec::new(), 0, 0);
         for mark in marks.captures_iter(&outline) {
@@ -158,7 +158,12 @@ impl<'v> Built<'v> {
                 first.unit
             } else {
                 count += 1;
-                let position = if name.is_empty() { Some(count - 1) } else { name.parse().ok() };
+                let number = mark.name("number").and_then(|it| it.as_str().parse().ok());
+                let position = if name.is_empty() {
+                    Some(number.unwrap_or(count) - 1)
+                } else {
+                    name.parse().ok()
+                };
                 let value = match position {
                     Some(position) => {
                         values.get(position).copied().filter(|it| it.pair().is_none())
@@ -181,10 +186,6 @@ impl<'v> Built<'v> {
 }
 
 impl<'v> Hole<'v> {
-    pub fn of(value: Node<'v>) -> Self {
-        Self::new(value, Form::Operand)
-    }
-
     fn new(value: Node<'v>, form: Form) -> Self {
         Self { value, form, is_plain: true, is_text: false, is_number: false }
     }
@@ -202,6 +203,15 @@ fn formatting(node: Node<'_>) -> Option<(Format<'_>, Vec<Node<'_>>)> {
         match (node.view.language, call.name.text(), call.qualified().as_str()) {
             (_, _, "String.format" | "fmt.Sprintf" | "sprintf") => {
                 (call.positional(0)?, call.arguments[1..].to_vec(), false)
+            }
+            (_, _, "fmt.Fprintf" | "printf") | (Language::Java, "printf" | "format", _) => {
+                let at = call.arguments.iter().take(2).position(|it| is_literal(*it))?;
+                let is_other = call.qualified().contains("MessageFormat");
+                (
+                    call.positional(at).filter(|_| !is_other)?,
+                    call.arguments[at + 1..].to_vec(),
+                    false,
+                )
             }
             (Language::Python, "format", _) => (call.receiver?, call.arguments, true),
             (Language::Java, "formatted", _) => (call.receiver?, call.arguments, false),

@@ -7,14 +7,13 @@ use super::draft::Draft;
 use super::settings::{self, NOT_WRITTEN_OUT, Safe};
 use super::{Attempt, require};
 
-/// Functions that take both attributes by position: the position of `Secure`, which `HttpOnly`
-/// follows, and the defaults of the optional arguments before it.
-const POSITIONAL: [(&str, usize, &[&str]); 5] = [
-    ("setcookie", 5, &["\"\"", "0", "\"\"", "\"\""]),
-    ("setrawcookie", 5, &["\"\"", "0", "\"\"", "\"\""]),
-    ("session_set_cookie_params", 3, &["null", "null"]),
-    ("SetCookie", 5, &[]),
-    ("set_cookie", 6, &[]),
+/// Functions that take both attributes by position, and that of `Secure`. `HttpOnly` is next.
+const POSITIONAL: [(&str, usize); 5] = [
+    ("setcookie", 5),
+    ("setrawcookie", 5),
+    ("session_set_cookie_params", 3),
+    ("SetCookie", 5),
+    ("set_cookie", 6),
 ];
 
 pub fn set_secure(draft: &mut Draft<'_>) -> Attempt<&'static str> {
@@ -38,7 +37,7 @@ pub fn set_http_only(draft: &mut Draft<'_>) -> Attempt<&'static str> {
 
 fn set_by_position<'v>(draft: &mut Draft<'v>, call: &Call<'v>, offset: usize) -> Attempt<bool> {
     let row = POSITIONAL.iter().find(|(name, ..)| *name == call.name.label());
-    let value = row.and_then(|(_, position, _)| call.positional(position + offset));
+    let value = row.and_then(|(_, position)| call.positional(position + offset));
     value.map_or(Ok(false), |value| {
         require(settings::set(draft, value, Safe::Boolean(true))?, NOT_WRITTEN_OUT).map(|()| true)
     })
@@ -66,7 +65,7 @@ fn add_secure(draft: &mut Draft<'_>) -> Attempt {
             draft.insert_before(call.node, &format!("{}.setSecure(true);", last.text()))?;
         }
         (Language::Java, _, "build") => draft.insert(call.name.range().start, "secure(true)."),
-        (Language::JavaScript | Language::Php, Some(options), _) if call.arguments.len() > 2 => {
+        (Language::JavaScript, Some(options), _) if call.arguments.len() > 2 => {
             draft.append(options, &secure);
         }
         (Language::JavaScript, _, name)
@@ -74,16 +73,6 @@ fn add_secure(draft: &mut Draft<'_>) -> Attempt {
                 == 2 + usize::from(call.receiver.is_none() && name == "setCookie") =>
         {
             draft.append(call.node, &format!("{{ {secure} }}"));
-        }
-        (Language::Php, None, name) => {
-            let (_, position, defaults) =
-                POSITIONAL.iter().find(|row| row.0 == name).ok_or(NOT_WRITTEN_OUT)?;
-            let missing =
-                position.checked_sub(call.arguments.len()).filter(|_| last.pair().is_none());
-            let first =
-                missing.and_then(|it| defaults.len().checked_sub(it)).ok_or(NOT_WRITTEN_OUT)?;
-            let arguments = [&defaults[first..], &["true"]].concat().join(", ");
-            draft.append(call.node, &draft.spelling.code(&arguments));
         }
         _ => return Err(NOT_WRITTEN_OUT),
     }

@@ -61,6 +61,10 @@ impl<'v> Draft<'v> {
             .ok_or("the finding is not at a call")
     }
 
+    pub fn is_typescript(&self) -> bool {
+        pattern!(r"(?i)\.[mc]?tsx?$").is_match(&self.finding.location.path.to_string())
+    }
+
     pub fn note(&mut self, note: impl Into<String>) {
         let note = note.into();
         if !self.notes.contains(&note) {

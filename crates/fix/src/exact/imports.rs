@@ -75,9 +75,11 @@ impl<'v> Draft<'v> {
         } else {
             name.to_owned()
         };
-        // The import and the call that is being replaced are two uses.
-        if uses(self.view, sibling) <= 1 {
+        let statement = &self.view.text[import.statement.range()];
+        if uses(self.view, sibling) == 1 {
             self.edit(import.item.range(), renamed);
+        } else if item.contains('=') && statement != item {
+            self.insert_after(self.view.around(import.item), &statement.replace(item, &renamed))?;
         } else {
             self.insert(import.item.range().end, format!(", {renamed}"));
         }
@@ -219,7 +221,7 @@ impl<'v> Draft<'v> {
         let prefix = if pattern!(r#"['"]node:"#).is_match(self.view.text) { "node:" } else { "" };
         let (source, end) = (self.spelling.text(&format!("{prefix}{module}")), self.spelling.end);
         let line = match is_module {
-            true if self.finding.location.path.to_string().contains(".ts") => {
+            true if self.is_typescript() => {
                 format!("import * as {module} from {source}{end}")
             }
             true => format!("import {module} from {source}{end}"),

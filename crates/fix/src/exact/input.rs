@@ -4,11 +4,12 @@ use sluice_finding::StepKind;
 use sluice_ir::{Language, Span};
 use sluice_lower::view::{Binding, Node, Shape};
 
-use super::Attempt;
 use super::draft::Draft;
+use super::{Attempt, require};
 
 /// How many expressions [`origins`] gives at most.
 const MAX_ORIGINS: usize = 64;
+const MAX_PARTS: usize = 512;
 
 impl<'v> Draft<'v> {
     /// The places in this file of the steps that lead to the finding.
@@ -19,32 +20,43 @@ impl<'v> Draft<'v> {
 
     /// Whether the finding's input may be in a value.
     pub fn carries_input(&self, value: Node<'v>) -> bool {
+        let origins = origins(value);
+        let is_code = |name: Node<'_>| {
+            name.parent().and_then(Node::call).is_some_and(|call| call.name == name)
+                || self
+                    .view
+                    .imports
+                    .iter()
+                    .any(|it| it.local.split('.').next() == Some(name.text()))
+                || name.text().starts_with(char::is_uppercase) && self.language != Language::Go
+                || name.text().starts_with("__")
+        };
+        let names =
+            origins.iter().flat_map(|it| parts(*it)).filter(|it| it.is_name() && !is_code(*it));
+        let writes: Vec<_> = names.take(MAX_PARTS).map(|name| (name, name.writes())).collect();
+        let assignments = writes.iter().flat_map(|(_, writes)| writes);
+        let parameters: Vec<Span> = assignments
+            .filter(|it| it.kind == Binding::Parameter)
+            .map(|it| it.node.span())
+            .collect();
+        let holds = |step: Span| {
+            origins.iter().any(|origin| origin.span().contains(step))
+                || parameters.iter().any(|it| it.contains(step) || step.contains(*it))
+        };
+        if self.steps().any(|(kind, step)| kind != StepKind::Sink && holds(step)) {
+            return true;
+        }
+        // Input from another function may arrive in any parameter, field or global.
         let function = self.place.function().span();
         let is_inside = |location| self.span(location).is_some_and(|it| function.contains(it));
-        let comes_from_outside = self.finding.flows.iter().any(|flow| !is_inside(flow.source()));
-        let origins = origins(value);
-        let is_open = |node: Node<'_>| match node.shape() {
-            Shape::Name => node.writes().iter().any(|write| write.kind == Binding::Parameter),
-            _ => false,
-        };
-        let holds = |step: Span| {
-            let is_parameter = |it: Node<'_>| {
-                it.writes().iter().any(|write| {
-                    write.kind == Binding::Parameter
-                        && (write.node.span().contains(step) || step.contains(write.node.span()))
-                })
-            };
-            origins.iter().any(|origin| {
-                origin.span().contains(step) || origin.descendants().any(is_parameter)
-            })
-        };
-        let is_member = |node: Node<'_>| pattern!(r"^(self|this|\$this)$").is_match(node.text());
-        self.steps().any(|(kind, step)| kind != StepKind::Sink && holds(step))
-            || comes_from_outside
-                && !is_constant(value)
-                && origins.iter().flat_map(|it| it.descendants()).any(|it| {
-                    is_open(it) || is_member(it) || it.is_name() && it.writes().is_empty()
-                })
+        let is_open = !parameters.is_empty()
+            || writes
+                .iter()
+                .any(|(_, writes)| writes.iter().all(|it| !function.contains(it.node.span())))
+            || origins.iter().any(|it| pattern!(r"^\$?this\b").is_match(it.text()));
+        is_open
+            && !is_constant(value)
+            && self.finding.flows.iter().any(|it| !is_inside(it.source()))
     }
 
     /// A value as an expression whose type is a string.
@@ -65,7 +77,7 @@ impl<'v> Draft<'v> {
 pub fn origins(value: Node<'_>) -> Vec<Node<'_>> {
     let (mut origins, mut next) = (vec![value], 0);
     while let Some(origin) = origins.get(next).copied() {
-        let writes = origin.descendants().take(MAX_ORIGINS).flat_map(Node::writes);
+        let writes = parts(origin).flat_map(Node::writes);
         for earlier in writes.filter_map(|write| write.value) {
             if origins.len() < MAX_ORIGINS && !origins.contains(&earlier) {
                 origins.push(earlier);
@@ -74,6 +86,17 @@ pub fn origins(value: Node<'_>) -> Vec<Node<'_>> {
         next += 1;
     }
     origins
+}
+
+/// A fix may move a value from `earlier` to `later` only if its variables keep their values.
+pub fn check_unchanged<'v>(value: Node<'v>, earlier: Node<'v>, later: Node<'v>) -> Attempt {
+    let changes = parts(value).any(|name| name.changes_between(earlier, later));
+    require(!changes, "a value changes before it is used")
+}
+
+/// The first nodes of an expression, which are all of any but a generated one.
+pub fn parts(value: Node<'_>) -> impl Iterator<Item = Node<'_>> {
+    value.descendants().take(MAX_PARTS)
 }
 
 /// Whether a value is a literal, or named as constants are.

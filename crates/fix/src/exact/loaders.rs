@@ -4,6 +4,7 @@ use sluice_ir::Language;
 use sluice_lower::view::{Call, Node};
 
 use super::draft::Draft;
+use super::spelling::value_of;
 use super::{Attempt, require};
 
 const NO_SAFE_LOADER: &str = "this format has no safe loader, so the data's format must change";
@@ -27,7 +28,7 @@ fn pyyaml<'v>(draft: &mut Draft<'v>, call: &Call<'v>) -> Attempt {
     let has_tags = pattern!(r"add_(multi_)?constructor|YAMLObject").is_match(draft.view.text);
     require(!has_tags, "the file adds its own tags to the loader")?;
     if let Some(argument) = call.node.entry("Loader").or(call.positional(1)) {
-        let loader = argument.pair().map_or(argument, |(_, value)| value);
+        let loader = value_of(argument);
         let is_known = pattern!(r"^yaml\.C?(Unsafe|Full)?Loader$").is_match(&loader.qualified());
         require(is_known, "the loader is the project's own")?;
         draft.remove_item(argument);

@@ -28,6 +28,7 @@ mod secrets;
 mod settings;
 mod spelling;
 mod sql;
+mod strings;
 mod xml;
 
 use sluice_finding::Finding;

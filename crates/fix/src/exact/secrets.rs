@@ -47,7 +47,7 @@ pub fn fix(draft: &mut Draft<'_>) -> Attempt<&'static str> {
         Language::JavaScript => {
             let is_browser = pattern!(r"\b(window|document)\.").is_match(draft.view.text);
             require(!is_browser, "code for a browser can keep no secret")?;
-            let is_typed = draft.finding.location.path.to_string().contains(".ts");
+            let is_typed = draft.is_typescript();
             format!("process.env.{name}{}", if is_typed { "!" } else { "" })
         }
         Language::Java => format!("System.getenv({quoted})"),
@@ -92,8 +92,9 @@ fn variable_name(draft: &Draft<'_>, holder: Node<'_>, is_address: bool) -> Strin
     } else {
         holder
     };
-    let is_named =
-        |it: &&str| holder.call().is_none() || pattern!(r"(?i)pass|secret|key|token").is_match(it);
+    let is_named = |it: &&str| {
+        holder.call().is_none() || pattern!(r"(?i)^set.*(pass|secret|key|token)").is_match(it)
+    };
     let given = setting(holder).map(|(key, _)| key.label()).filter(is_word).filter(is_named);
     let fallback = match draft.finding.rule.id.trim_start_matches("hardcoded-") {
         _ if is_address => "CONNECTION_URL",

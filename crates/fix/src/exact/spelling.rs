@@ -26,8 +26,11 @@ impl Spelling {
         let language = view.language;
         let count =
             |test: fn(Node<'_>) -> bool| view.root().descendants().filter(|it| test(*it)).count();
-        let singles = count(|it| is_literal(it) && it.text().ends_with('\''));
-        let doubles = count(|it| is_literal(it) && it.text().ends_with('"'));
+        let singles =
+            count(|it| is_literal(it) && it.text().ends_with('\'') && !it.text().ends_with("'''"));
+        let doubles = count(|it| {
+            is_literal(it) && it.text().ends_with('"') && !it.text().ends_with("\"\"\"")
+        });
         let ended = count(|it| is_statement(it) && it.text().ends_with(';'));
         let bare = count(|it| is_statement(it) && !it.text().ends_with([';', '}']));
         let end = match language {
@@ -55,11 +58,6 @@ impl Spelling {
             _ => letter.to_string(),
         };
         format!("{quote}{}{quote}", value.chars().map(escape).collect::<String>())
-    }
-
-    /// Code that is written here with double quotes around simple strings, in the file's quotes.
-    pub fn code(&self, code: &str) -> String {
-        code.replace('"', &self.quote.to_string())
     }
 
     pub fn boolean(&self, value: bool) -> &'static str {
@@ -114,6 +112,11 @@ pub fn is_simple(node: Node<'_>) -> bool {
         node.shape(),
         Shape::Other | Shape::Join(_) | Shape::Format { .. } | Shape::Assignment { .. }
     )
+}
+
+/// An argument without its keyword.
+pub fn value_of(argument: Node<'_>) -> Node<'_> {
+    argument.pair().map_or(argument, |(_, value)| value)
 }
 
 pub fn is_literal(node: Node<'_>) -> bool {

@@ -5,6 +5,7 @@ use sluice_lower::view::{Call, Node};
 
 use super::draft::Draft;
 use super::settings::{self, Safe};
+use super::spelling::value_of;
 use super::{Attempt, require};
 
 const ELSEWHERE: &str = "the parser is not made and kept in a variable here";
@@ -66,7 +67,7 @@ pub fn fix(draft: &mut Draft<'_>) -> Attempt<&'static str> {
 
 /// Mends the settings in the call, and those that are made on its parser.
 fn switch_off<'v>(draft: &mut Draft<'v>, call: &Call<'v>) -> Attempt<bool> {
-    let values = call.arguments.iter().map(|it| it.pair().map_or(*it, |(_, value)| value));
+    let values = call.arguments.iter().copied().map(value_of);
     let mentions = values.chain(call.receiver).flat_map(Node::mentions);
     let mut found = false;
     for place in mentions.filter_map(Node::statement).chain([call.node]) {
@@ -80,7 +81,7 @@ fn drop_flag(draft: &mut Draft<'_>, call: &Call<'_>) -> bool {
     let flags = pattern!(r"^\\?(LIBXML_(NOENT|DTDLOAD|DTDVALID|DTDATTR)|\w+\.XMLParseNoEnt)$");
     let split =
         |it: &Node<'_>| it.text().split('|').map(|it| it.trim().to_owned()).collect::<Vec<_>>();
-    let values = call.arguments.iter().map(|it| it.pair().map_or(*it, |(_, value)| value));
+    let values = call.arguments.iter().copied().map(value_of);
     let Some(argument) = values.clone().find(|it| split(it).iter().any(|it| flags.is_match(it)))
     else {
         return false;
@@ -104,6 +105,8 @@ fn java<'v>(draft: &mut Draft<'v>, call: &Call<'v>) -> Attempt {
         Some((maker.node, *calls))
     };
     let (maker, calls) = makers.take(6).find_map(row).ok_or(ELSEWHERE)?;
+    let wraps_another = maker.call().is_some_and(|it| it.is_new && !it.arguments.is_empty());
+    require(!wraps_another, "the reader wraps a parser that may not know the setting")?;
     let lines = |draft: &mut Draft<'v>, variable: &str| -> Attempt<String> {
         let lines =
             calls.iter().map(|call| format!("{variable}{call}")).collect::<Vec<_>>().join("\n");

@@ -69,6 +69,9 @@ fn shape(node: Node<'_>) -> Option<Shape> {
             kind: if node.operator() == "=" { Binding::Whole } else { Binding::Derived },
         },
         FieldAccess => Shape::Member { object: part(Role::Object)?, name: part(Role::Field)? },
+        ScopedName => {
+            Shape::Member { object: node.first()?.span(), name: node.children().last()?.span() }
+        }
         ArrayAccess => Shape::Index { object: part(Role::Array)?, key: part(Role::Index)? },
         ArrayInitializer => Shape::Collection(node.children().map(Node::span).collect()),
         NewArray => Shape::Collection(node.get(Role::Value)?.children().map(Node::span).collect()),

@@ -21,6 +21,7 @@ use crate::{go, java, javascript, php, python};
 pub struct View<'s> {
     pub language: Language,
     pub text: &'s str,
+    /// In source order.
     pub imports: Vec<Import>,
     /// In source order, each before its descendants. The first is the block of the whole file.
     entries: Vec<Entry>,
@@ -136,7 +137,8 @@ impl<'s> View<'s> {
             Language::Php => php::view::shapes(text),
             Language::Rust | Language::C => None,
         })?;
-        let Shapes { list, imports } = shapes;
+        let Shapes { list, mut imports } = shapes;
+        imports.sort_by_key(|import| import.item);
         Some(Self { language, text, imports, entries: nest(arrange(list, text.len())) })
     }
 

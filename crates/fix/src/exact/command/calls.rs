@@ -47,8 +47,9 @@ pub fn python<'v>(draft: &mut Draft<'v>, call: &Call<'v>) -> Attempt<&'static st
             draft.edit(call.callee.range(), run);
         }
         (name, _) if pattern!(r"^(os\.(system|popen)|(subprocess|commands)\.get(status)?output|asyncio\.create_subprocess_shell)$").is_match(name) => {
-            require(!name.starts_with("commands."), "Python 2 has no `shlex.quote`")?;
-            let quote = draft.member("shlex", "quote")?;
+            // `commands` is from Python 2, which has `quote` elsewhere.
+            let module = if name.starts_with("commands.") { "pipes" } else { "shlex" };
+            let quote = draft.member(module, "quote")?;
             return quote_words(draft, text, &quote);
         }
         _ => return Err(UNKNOWN_CALL),

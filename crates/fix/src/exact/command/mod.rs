@@ -10,6 +10,7 @@ use sluice_lower::view::Node;
 use self::words::{Syntax, Word};
 use super::built::{Atom, Built, Form};
 use super::draft::Draft;
+use super::input::check_unchanged;
 use super::spelling::Piece;
 use super::{Attempt, require};
 
@@ -47,9 +48,7 @@ impl<'v> Line<'v> {
                 "the command's text has other uses",
             )?;
             require(argument.writes().len() == 1, "the command is built in several steps")?;
-            let is_moved =
-                built.whole.descendants().any(|it| it.changes_between(definition.node, argument));
-            require(!is_moved, "a value changes before the command runs")?;
+            check_unchanged(built.whole, definition.node, argument)?;
         }
         let (words, end_of_options) = checked_words(draft, &built, syntax)?;
         let mut code = Vec::new();

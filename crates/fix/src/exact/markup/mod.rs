@@ -43,6 +43,7 @@ pub fn fix(draft: &mut Draft<'_>) -> Attempt<&'static str> {
             text.holes().filter(|(_, it)| !it.is_number && draft.carries_input(it.value))
         {
             context::check(&(page_before(draft, text.whole) + &outline[..index]))?;
+            require(!hole.value.resolved().is_collection(), MAY_BE_MARKUP)?;
             let is_text = |it: Node<'_>| {
                 !pattern!(r"(?i)html|markup|markdown|render|template|json|xml|svg|escape|encode|toCharArray|bytes|<[a-z/]").is_match(it.text())
             };
@@ -74,8 +75,10 @@ fn built_texts<'v>(draft: &Draft<'v>) -> Attempt<Vec<Built<'v>>> {
             .map(|it| it.ancestors().skip(1).take_while(is_join).last().unwrap_or(it));
         let built: Vec<Built<'v>> =
             widened.filter_map(|it| Built::read(it).ok()).filter(Built::has_letters).collect();
-        let tagged = built.iter().position(|it| it.outline().contains('<')).unwrap_or(0);
-        let text = match built.into_iter().nth(tagged) {
+        // Text with no tag may have other uses, such as a file's name, unless it is the last step.
+        let tagged = built.iter().position(|it| it.outline().contains('<'));
+        let last = built.len().checked_sub(1).filter(|&last| is_only_for_page(built[last].whole));
+        let text = match tagged.or(last).and_then(|index| built.into_iter().nth(index)) {
             Some(text) => text,
             None => printed(draft)?,
         };
@@ -86,16 +89,24 @@ fn built_texts<'v>(draft: &Draft<'v>) -> Attempt<Vec<Built<'v>>> {
     Ok(texts)
 }
 
+fn is_only_for_page(text: Node<'_>) -> bool {
+    text.assigned_by()
+        .is_none_or(|it| it.target.is_name() && it.target.reads().len() <= it.target.writes().len())
+}
+
 fn printed<'v>(draft: &Draft<'v>) -> Attempt<Built<'v>> {
-    let call = draft
-        .call()
-        .ok()
-        .filter(|it| pattern!(r"^(echo|print(ln)?|write|append)$").is_match(it.name.text()));
-    let value = match call.as_ref().map(|it| &it.arguments[..]) {
-        Some([value]) => *value,
+    let prints = pattern!(r"^(echo|print(ln)?|write|append)$");
+    let formats = pattern!(r"^(F?printf|format)$");
+    let value = match draft.call() {
         // `<?= … ?>`
         _ if draft.view.text[..draft.place.range().start].trim_end().ends_with("<?=") => {
             draft.place
+        }
+        Ok(call) if prints.is_match(call.name.text()) && call.arguments.len() == 1 => {
+            call.arguments[0]
+        }
+        Ok(call) if formats.is_match(call.name.text()) && Built::read(call.node)?.has_letters() => {
+            call.node
         }
         _ => return Err(MAY_BE_MARKUP),
     };
@@ -137,9 +148,7 @@ fn escaped<'v>(draft: &mut Draft<'v>, hole: Hole<'v>) -> Attempt<String> {
             .iter()
             .find(|row| draft.view.imports.iter().any(|it| it.path.starts_with(row.0)))
         {
-            Some((_, class, method)) => {
-                return Ok(format!("{}.{method}(String.valueOf({value}))", draft.module(class)?));
-            }
+            Some((_, class, method)) => format!("{}.{method}", draft.module(class)?),
             None => return add_helper(draft).map(|()| format!("escapeHtml({value})")),
         },
         _ => return add_helper(draft).map(|()| format!("escapeHtml({value})")),
@@ -172,7 +181,7 @@ fn add_helper(draft: &mut Draft<'_>) -> Attempt {
             draft.indented(JAVA_HELPER, draft.own_indent(method).unwrap_or_default()),
         )
     } else {
-        let is_typed = draft.finding.location.path.to_string().contains(".ts");
+        let is_typed = draft.is_typescript();
         let helper = SCRIPT_HELPER
             .replace('@', if is_typed { ": unknown" } else { "" })
             .replace(")$", &format!("){}", draft.spelling.end));

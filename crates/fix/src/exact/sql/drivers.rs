@@ -95,18 +95,20 @@ pub fn javascript<'v>(draft: &mut Draft<'v>, call: &Call<'v>) -> Attempt {
             require(is_run && run.arguments.len() == query.earlier, UNKNOWN_CALL)?;
             query.pass_last(draft, &run)
         }
-        "raw" | "whereRaw" | "andWhereRaw" | "orWhereRaw" | "havingRaw" => {
-            Query::bind(draft, first, Style::Question)?.pass_list(draft, first, known, ("[", "]"))
-        }
-        "query" | "execute" | "all" | "get" | "run" | "each" | "any" | "one" | "oneOrNone"
-        | "many" | "none" => {
-            let style = style(draft, JAVASCRIPT)?;
-            if draft.imports_any(pattern!("mysql")) && call.name.text() == "query" {
-                draft.note("This driver expands an object or array into SQL. Check that each value is a string or number.");
+        name => {
+            let is_knex = pattern!(r"^(raw|(w|andW|orW)hereRaw|havingRaw)$").is_match(name);
+            let runs = pattern!(r"^(query|execute|all|get|run|each|any|one(OrNone)?|many|none)$");
+            require(is_knex || runs.is_match(name), UNKNOWN_CALL)?;
+            let style = if is_knex { Style::Question } else { style(draft, JAVASCRIPT)? };
+            let mut query = Query::bind(draft, first, style)?;
+            // MySQL's drivers expand an object or array into SQL.
+            if style == Style::Question && !draft.imports_any(pattern!("sqlite")) {
+                for value in query.values.iter_mut().filter(|it| !it.is_text && !it.is_number) {
+                    value.code = format!("String({})", value.code);
+                }
             }
-            Query::bind(draft, first, style)?.pass_list(draft, first, known, ("[", "]"))
+            query.pass_list(draft, first, known, ("[", "]"))
         }
-        _ => Err(UNKNOWN_CALL),
     }
 }
 

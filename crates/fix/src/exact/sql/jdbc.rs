@@ -9,6 +9,7 @@ use crate::exact::input::is_constant;
 use crate::exact::spelling::is_discarded;
 use crate::exact::{Attempt, require};
 
+const IN_RESOURCES: &str = "the statement runs among the resources of a try";
 const NOT_LOCAL: &str = "the statement is not made in this method, or runs other queries too";
 
 pub fn fix<'v>(draft: &mut Draft<'v>, call: &Call<'v>) -> Attempt {
@@ -32,7 +33,12 @@ pub fn fix<'v>(draft: &mut Draft<'v>, call: &Call<'v>) -> Attempt {
             Ok(())
         }
         _ if is_template => template(draft, call, first),
-        name if runs_query(name) => plain(draft, call, first, receiver),
+        name if runs_query(name) => match receiver.call() {
+            Some(made) if made.name.text() == "createStatement" => {
+                chained(draft, call, first, &made)
+            }
+            _ => plain(draft, call, first, receiver),
+        },
         _ => Err(UNKNOWN_CALL),
     }
 }
@@ -48,16 +54,66 @@ fn runs_query(method: &str) -> bool {
 fn prepared<'v>(draft: &mut Draft<'v>, call: &Call<'v>, text: Node<'v>) -> Attempt {
     let query = Query::bind(draft, text, Style::Question)?;
     let variable = call.node.assigned_by().ok_or("the statement is not kept in a variable")?.target;
-    let setters = setters(&query, variable);
+    let setters = setters(&query, variable.text());
     let statement = call.node.statement().ok_or(NOT_LOCAL)?;
     if !statement.text().starts_with("try") {
         return draft.insert_after(call.node, &setters);
     }
-    let body =
-        statement.descendants().find(|it| matches!(it.shape(), Shape::Block)).ok_or(NOT_LOCAL)?;
-    let is_early = |it: &Node<'_>| statement.contains(*it) && it.range().start < body.range().start;
-    require(!variable.reads().iter().any(is_early), "the statement runs among a try's resources")?;
-    draft.insert_before(body.descendants().nth(1).ok_or(NOT_LOCAL)?, &setters)
+    let is_early = |it: &Node<'_>| statement.contains(*it) && it.statement() == Some(statement);
+    let mut early = variable.reads().into_iter().filter(is_early);
+    match early.next().map(Node::method_call) {
+        None => draft.insert_before(first_in_body(statement)?, &setters),
+        Some(run) => run_with(draft, &run.ok_or(IN_RESOURCES)?, call.node, &setters),
+    }
+}
+
+/// Sets the parameters of a statement that is `made` elsewhere, and runs it with no arguments.
+fn run_with<'v>(draft: &mut Draft<'v>, run: &Call<'v>, made: Node<'v>, setters: &str) -> Attempt {
+    let statement = run.node.statement().ok_or(NOT_LOCAL)?;
+    if !statement.text().starts_with("try") {
+        require(runs_once(run.node), "the statement runs in a condition")?;
+        draft.edit(run.name.range().end..run.node.range().end, "()");
+        return draft.insert_before(run.node, setters);
+    }
+    // A result that is the last resource moves into the body. Closing its statement closes it.
+    let source = draft.view.text;
+    let result = run.node.assigned_by().and_then(|it| it.declared_type).ok_or(IN_RESOURCES)?;
+    let between = source.get(made.range().end..result.range().start);
+    let is_last = source[run.node.range().end..]
+        .trim_start_matches([';', ' ', '\t', '\r', '\n'])
+        .starts_with(')');
+    require(
+        is_last && between.is_some_and(|it| it.trim() == ";") && statement.contains(made),
+        IN_RESOURCES,
+    )?;
+    draft.edit(made.range().end..run.node.range().end, "");
+    let declaration = &source[result.range().start..run.name.range().end];
+    draft.insert_before(first_in_body(statement)?, &format!("{setters}\n{declaration}();"))
+}
+
+fn first_in_body(statement: Node<'_>) -> Attempt<Node<'_>> {
+    let body = statement.descendants().find(|it| matches!(it.shape(), Shape::Block));
+    body.and_then(|it| it.descendants().nth(1)).ok_or(IN_RESOURCES)
+}
+
+/// `connection.createStatement().executeQuery(…)`
+fn chained<'v>(
+    draft: &mut Draft<'v>,
+    call: &Call<'v>,
+    text: Node<'v>,
+    creation: &Call<'v>,
+) -> Attempt {
+    require(creation.arguments.is_empty() && call.arguments.len() == 1, UNKNOWN_CALL)?;
+    let connection = creation.receiver.ok_or(NOT_LOCAL)?.text();
+    let query = Query::read(draft, text, Style::Question)?;
+    let sql = query.argument(draft, text);
+    let (class, name) =
+        (draft.module("java.sql.PreparedStatement")?, draft.fresh_name("statement"));
+    let lines = format!(
+        "{class} {name} = {connection}.prepareStatement({sql});\n{}",
+        setters(&query, &name)
+    );
+    draft.hoist(call.node, &lines, &format!("{name}.{}()", call.name.text()))
 }
 
 /// A `Statement` becomes a `PreparedStatement` where it is made, so whatever closes it still does.
@@ -86,7 +142,6 @@ fn plain<'v>(
             > 1
     });
     require(!is_shared, NOT_LOCAL)?;
-    require(runs_once(call.node), "the statement runs in a condition or among a try's resources")?;
 
     let sql = text_before(draft, &query, text, made.node)?;
     let creation = maker.call().filter(|it| it.name.text() == "createStatement");
@@ -115,8 +170,7 @@ fn plain<'v>(
             draft.replace(declared, class);
         }
     }
-    draft.edit(call.name.range().end..call.node.range().end, "()");
-    draft.insert_before(call.node, &setters(&query, variable))
+    run_with(draft, call, maker, &setters(&query, variable.text()))
 }
 
 /// Makes the query's text available where the statement is `made`, and gives the code for it.
@@ -128,8 +182,7 @@ fn text_before<'v>(
 ) -> Attempt<String> {
     let is_early = |it: &Assignment<'_>| it.node.range().end < made.range().start;
     if query.definition.as_ref().is_some_and(is_early) {
-        draft.replace(query.built, query.code.clone());
-        return Ok(text.text().to_owned());
+        return Ok(query.argument(draft, text));
     }
     let is_late = |name: Node<'_>| {
         let is_kept = query
@@ -158,10 +211,10 @@ fn text_before<'v>(
     Ok(text.text().to_owned())
 }
 
-fn setters(query: &Query<'_>, variable: Node<'_>) -> String {
+fn setters(query: &Query<'_>, variable: &str) -> String {
     let setters = query.values.iter().zip(query.earlier + 1..).map(|(value, number)| {
         let method = if value.is_text { "setString" } else { "setObject" };
-        format!("{}.{method}({number}, {});", variable.text(), value.code)
+        format!("{variable}.{method}({number}, {});", value.code)
     });
     setters.collect::<Vec<_>>().join("\n")
 }

@@ -5,6 +5,7 @@ use sluice_lower::view::{Call, Node};
 use super::query::{Query, Style};
 use super::{UNKNOWN_CALL, UNKNOWN_DRIVER};
 use crate::exact::draft::Draft;
+use crate::exact::input::check_unchanged;
 use crate::exact::spelling::is_discarded;
 use crate::exact::{Attempt, require};
 
@@ -85,8 +86,7 @@ fn prepared<'v>(draft: &mut Draft<'v>, call: &Call<'v>, text: Node<'v>) -> Attem
     let uses: Vec<Call<'v>> =
         uses.filter(|it| pattern!("^(execute|bind)").is_match(it.name.text())).collect();
     let [run] = &uses[..] else { return Err(ELSEWHERE) };
-    let is_moved = query.built.descendants().any(|name| name.changes_between(call.node, run.node));
-    require(!is_moved, "a value changes before the query runs")?;
+    check_unchanged(query.built, call.node, run.node)?;
     if run.arguments.is_empty() && query.earlier == 0 {
         draft.append(run.node, &format!("[{}]", query.list()));
         return Ok(());
@@ -104,13 +104,7 @@ fn prepare<'v>(
     let text = call.arguments[0];
     let query = Query::read(draft, text, Style::Question)?;
     require(query.earlier == 0, UNKNOWN_CALL)?;
-    let sql = match query.definition {
-        Some(_) => {
-            draft.replace(query.built, query.code.clone());
-            text.text()
-        }
-        None => &query.code,
-    };
+    let sql = query.argument(draft, text);
     let prepare = format!("{}->prepare({sql})", receiver.text());
     let run = format!("->execute([{}])", query.list());
     let is_query = call.name.text() == "query";
@@ -144,23 +138,16 @@ fn prepare<'v>(
     Ok(())
 }
 
-/// From the connection's type, how it is made or its name; or else the only one in the file.
+/// From the connection's type, from how the file makes it, or else from its name.
 fn driver(draft: &Draft<'_>, connection: Node<'_>) -> Attempt<Driver> {
-    let named_in = |text: &str| {
-        let mut found = [
-            (Driver::Pdo, pattern!(r"(?i)\bpdo\b|^dbh$")),
-            (Driver::Mysqli, pattern!(r"(?i)\bmysqli(_connect)?\b")),
-            (Driver::Sqlite, pattern!(r"\bSQLite3\b")),
-        ]
-        .into_iter()
-        .filter(|(_, pattern)| pattern.is_match(text));
-        found.next().filter(|_| found.next().is_none()).map(|(driver, _)| driver)
-    };
-    let declared = connection.declared_type().map(Node::text);
-    let maker = connection.resolved().call().filter(|it| it.is_new).map(|it| it.name.text());
-    match declared.or(maker) {
-        Some(class) => named_in(class),
-        None => named_in(connection.label()).or_else(|| named_in(draft.view.text)),
-    }
-    .ok_or(UNKNOWN_DRIVER)
+    let assignments = draft.view.root().descendants().filter_map(Node::assignment);
+    let mut own = assignments.filter(|it| it.target.label() == connection.label());
+    let maker = own.find_map(|it| {
+        it.value?.call().filter(|it| it.is_new || it.qualified() == "mysqli_connect")
+    });
+    let class = connection.declared_type().or(maker.map(|it| it.name));
+    let name = class.unwrap_or(connection).label().to_ascii_lowercase();
+    let drivers = [("pdo", Driver::Pdo), ("mysqli", Driver::Mysqli), ("sqlite", Driver::Sqlite)];
+    let found = drivers.into_iter().find(|(word, _)| name.contains(word));
+    found.map(|(_, driver)| driver).ok_or(UNKNOWN_DRIVER)
 }

@@ -6,7 +6,7 @@ use sluice_lower::view::{Assignment, Call, Node, Shape};
 use super::values::{self, Mark};
 use crate::exact::built::{Built, Hole};
 use crate::exact::draft::Draft;
-use crate::exact::input::{has_text_type, origins};
+use crate::exact::input::{check_unchanged, has_text_type, origins};
 use crate::exact::spelling::Piece;
 use crate::exact::{Attempt, require};
 
@@ -41,6 +41,7 @@ pub struct Value {
     pub code: String,
     pub name: String,
     pub is_text: bool,
+    pub is_number: bool,
 }
 
 impl<'v> Query<'v> {
@@ -116,6 +117,15 @@ impl<'v> Query<'v> {
         }
         query.code = built.with_letters(&changes)?;
         Ok(query)
+    }
+
+    /// The code that gives the new query to another call than the one that had `argument`.
+    pub fn argument(&self, draft: &mut Draft<'v>, argument: Node<'v>) -> String {
+        if self.definition.is_none() {
+            return self.code.clone();
+        }
+        draft.replace(self.built, self.code.clone());
+        argument.text().to_owned()
     }
 
     /// The values, with commas between them.
@@ -202,7 +212,7 @@ impl<'v> Query<'v> {
         } else {
             stem.to_owned()
         };
-        Ok(Value { code, name, is_text })
+        Ok(Value { code, name, is_text, is_number: matches!(mark, Mark::Count(_)) })
     }
 }
 
@@ -230,10 +240,7 @@ fn check<'v>(hole: Hole<'v>, definition: Option<Assignment<'v>>, argument: Node<
         !origins(hole.value).iter().any(is_escaped),
         "a value is escaped already, and would be stored so",
     )?;
-    let is_moved = |it: Assignment<'v>| {
-        hole.value.descendants().any(|name| name.changes_between(it.node, argument))
-    };
-    require(!definition.is_some_and(is_moved), "a value changes before the query runs")
+    definition.map_or(Ok(()), |it| check_unchanged(hole.value, it.node, argument))
 }
 
 /// The code for a quoted string that has more than one hole in it, such as `'%…%'`.
