@@ -159,7 +159,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<Status> {
     line.clear();
 
     // The evidence is worth having even if the delivery failed.
-    let delivery = delivered.as_ref().unwrap_or(&Delivery::Printed);
+    let delivery = delivered.as_ref().unwrap_or(&Delivery::Failed);
     let write = |out: &mut dyn Write| -> io::Result<()> {
         match arguments.format {
             Format::Json => report::write_json(

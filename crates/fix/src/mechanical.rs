@@ -9,13 +9,32 @@ use crate::exact::{self, Declined, Proposal};
 use crate::patch::{Author, Changes, Patch};
 use crate::source::Source;
 
-/// `source` is the finding's file. An error is the reason that there is no patch.
-pub(crate) fn patch(finding: &Finding, source: &Arc<Source>) -> Result<Patch, String> {
-    let language = source.language().ok_or_else(|| Declined::NoFixer.to_string())?;
-    let propose = AssertUnwindSafe(|| exact::propose(finding, language, &source.text));
-    let Proposal { title, notes, edits } = panic::catch_unwind(propose)
-        .map_err(|_| "the fixer failed; please report it as a bug")?
-        .map_err(|declined| declined.to_string())?;
-    let files = Changes::new(edits.into_iter().map(|edit| (source.clone(), edit)))?;
-    Ok(Patch { author: Author::Exact, title, notes, files })
+/// For each finding of one file, a patch or the reason for none. Each attempt reads the whole
+/// file, so they stop when they have read `megabytes`.
+pub(crate) fn patches(
+    findings: &[&Finding],
+    source: &Arc<Source>,
+    megabytes: usize,
+) -> Vec<Result<Patch, String>> {
+    let mut attempts = (megabytes << 20) / source.text.len().max(1);
+    let patch = |finding: &&Finding| {
+        let language = source.language().ok_or_else(|| Declined::NoFixer.to_string())?;
+        if attempts == 0 {
+            return Err(
+                "its file has too many findings for one run; --finding picks one".to_owned()
+            );
+        }
+        let propose = AssertUnwindSafe(|| exact::propose(finding, language, &source.text));
+        let proposed = panic::catch_unwind(propose)
+            .unwrap_or(Err(Declined::Because("the fixer failed; please report it as a bug")));
+        attempts -= usize::from(!matches!(proposed, Err(Declined::NoFixer)));
+        let Proposal { title, notes, edits } = proposed.map_err(|it| it.to_string())?;
+        let files = Changes::new(edits.into_iter().map(|edit| (source.clone(), edit)))?;
+        Ok(Patch { author: Author::Exact, title, notes, files })
+    };
+    findings.iter().map(patch).collect()
+}
+
+pub(crate) fn in_same_file(left: &&Finding, right: &&Finding) -> bool {
+    left.location.path == right.location.path
 }

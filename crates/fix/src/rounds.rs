@@ -19,6 +19,8 @@ use crate::{FixError, Model, Project, diff, mechanical};
 
 /// How many rounds an author has for patches that had to wait, besides those for revisions.
 const SPARE_ROUNDS: usize = 8;
+/// How much the exact fixers may read of one file in a round.
+const MEGABYTES_FOR_A_FILE: usize = 64;
 
 /// One finding on its way.
 pub(crate) struct Task {
@@ -77,12 +79,13 @@ impl Run<'_> {
     fn with_exact_fixers(&mut self) -> Result<(), FixError> {
         let scanner = self.project.scanner;
         let write = |tree: &Tree, tasks: &[&Task]| {
-            let patch = |finding: &Finding| {
-                let source = tree.source(&finding.location.path)?;
-                mechanical::patch(finding, &source)
+            let in_file = |findings: &[&Finding]| match tree.source(&findings[0].location.path) {
+                Ok(source) => mechanical::patches(findings, &source, MEGABYTES_FOR_A_FILE),
+                Err(reason) => findings.iter().map(|_| Err(reason.clone())).collect(),
             };
             let findings = Vec::from_iter(tasks.iter().map(|task| task.in_tree(tree)));
-            Ok(scanner.run(|| findings.into_par_iter().map(patch).collect()))
+            let files = findings.par_chunk_by(mechanical::in_same_file);
+            Ok(scanner.run(|| files.flat_map_iter(in_file).collect()))
         };
         // Patches that are each sound may not parse side by side, and then do one after the other.
         let is_retried = |fix: &Fix| {

@@ -8,8 +8,12 @@ use sluice_finding::{Finding, Fingerprint, LineIndex, Replacement, Suggestion};
 use sluice_scan::{Mask, Target};
 
 use crate::gates::parse;
+use crate::patch::Patch;
 use crate::source::Source;
 use crate::{mechanical, secrecy};
+
+/// Keeps a scan quick, however many findings one file has.
+const MEGABYTES_FOR_A_FILE: usize = 1;
 
 /// For findings in the order of a report. `masks` have every secret that was met.
 pub fn suggest(
@@ -18,23 +22,25 @@ pub fn suggest(
     masks: &[&Mask],
 ) -> BTreeMap<Fingerprint, Suggestion> {
     let own = Vec::from_iter(findings.iter().filter(|it| !it.rule.is_outside()));
-    let files = own.par_chunk_by(|left, right| left.location.path == right.location.path);
-    let suggestions = files.filter_map(|findings| {
-        let source = Arc::new(Source::read(target, &findings[0].location.path).ok()?);
-        let suggested =
-            move |it: &&Finding| Some((it.fingerprint, suggestion(it, &source, masks)?));
-        Some(findings.par_iter().filter_map(suggested))
-    });
-    suggestions.flatten().collect()
+    let in_file = |findings: &[&Finding]| {
+        let Ok(source) = Source::read(target, &findings[0].location.path) else {
+            return Vec::new();
+        };
+        let patches = mechanical::patches(findings, &Arc::new(source), MEGABYTES_FOR_A_FILE);
+        let suggested = findings.iter().zip(patches).filter_map(|(finding, patch)| {
+            Some((finding.fingerprint, suggestion(&patch.ok()?, masks)?))
+        });
+        suggested.collect()
+    };
+    own.par_chunk_by(mechanical::in_same_file).flat_map_iter(in_file).collect()
 }
 
-fn suggestion(finding: &Finding, source: &Arc<Source>, masks: &[&Mask]) -> Option<Suggestion> {
-    let patch = mechanical::patch(finding, source).ok()?;
+fn suggestion(patch: &Patch, masks: &[&Mask]) -> Option<Suggestion> {
     let file = patch.files.made().ok()?.pop()?;
     parse::check(&file).ok()?;
     let hidden = |text: String| masks.iter().fold(text, |text, mask| mask.text(&text).into_owned());
     let shown = hidden(secrecy::masked(&file.after, &Mask::default()));
-    let lines = LineIndex::new(&source.text);
+    let lines = LineIndex::new(&file.before.text);
     let mut replacements = Vec::<Replacement>::new();
     for (edit, placed) in file.edits.placed() {
         // Masked, it would break the code. Nor can a report carry bytes that are no character.

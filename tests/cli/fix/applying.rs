@@ -84,6 +84,19 @@ fn patches_of_one_call_and_of_one_import_compose() {
 }
 
 #[test]
+fn an_import_goes_with_its_last_use() {
+    let view = |name| format!("def {name}():\n    os.system('ls /srv/' + request.args['d'])\n");
+    let code = format!("import os\nfrom flask import request\n{}{}", view("a"), view("b"));
+    let project = Project::new().with("app.py", code);
+    assert_eq!(fix(&project, &["--apply"]).each("/status"), ["ready"; 2]);
+    let fixed = read(&project, "app.py");
+    assert!(
+        !fixed.contains("import os") && fixed.matches("import subprocess").count() == 1,
+        "{fixed}"
+    );
+}
+
+#[test]
 fn no_secret_is_shown_beside_or_in_a_patch() {
     let secret = token(2);
     let project = Project::new().with("app.py", format!("API_TOKEN = '{secret}'\n{UNCHECKED}"));

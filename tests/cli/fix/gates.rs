@@ -109,6 +109,15 @@ fn a_patch_that_no_test_runs_is_held_back() {
 }
 
 #[test]
+fn an_added_import_does_not_count_as_coverage() {
+    let code = "import os\nfrom flask import request\ndef run():\n    os.system('ls /srv/' + request.args['d'])\n";
+    let report =
+        "printf 'SF:app.py\\nDA:1,1\\nDA:2,1\\nDA:3,1\\nDA:4,0\\n' > $SLUICE_COVERAGE_FILE";
+    let fixes = fix(&Project::new().with("app.py", code), &["--coverage", report]);
+    assert_eq!(fixes.only("/quality/deductions/0/reason"), "the tests run 0 of its 1 line");
+}
+
+#[test]
 fn settings_and_tests_are_not_edited() {
     for (path, reason) in [("setup.py", "settings"), ("tests/test_a.py", "test code")] {
         let fixes =

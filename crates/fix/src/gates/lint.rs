@@ -56,6 +56,14 @@ pub(super) fn added<'a>(before: &[String], after: &'a [String]) -> Vec<&'a str> 
     after.iter().filter(is_added).map(String::as_str).collect()
 }
 
+/// Whether a path occurs in a report, and not as the end of a longer one.
+pub(super) fn names(report: &str, path: &str) -> bool {
+    report.match_indices(path).any(|(at, _)| {
+        let before = report[..at].trim_end_matches("./");
+        !before.ends_with(|it: char| it.is_alphanumeric() || "/_-.".contains(it))
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

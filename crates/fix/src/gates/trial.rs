@@ -26,12 +26,15 @@ pub(crate) struct Trials<'a, 'b> {
     tests_before: Option<Ran>,
 }
 
+/// Candidates by their numbers, each with its evidence.
+type Judged = Vec<(usize, Evidence)>;
+
 /// A tree that failed no gate.
 pub(crate) struct Passed {
     pub tree: Tree,
     /// For each finding of the tree before, the one that it has become.
     pub successors: Vec<Option<usize>>,
-    /// For each patch in it.
+    /// For each patch in it, once they are rated.
     evidence: Vec<Evidence>,
 }
 
@@ -56,10 +59,7 @@ impl<'a, 'b> Trials<'a, 'b> {
 
     /// Of candidates that do not overlap. Gives the evidence for each, and the tree that holds
     /// those that are ready.
-    pub fn verify(
-        mut self,
-        mut items: Vec<usize>,
-    ) -> Result<(Vec<(usize, Evidence)>, Option<Passed>), FixError> {
+    pub fn verify(mut self, mut items: Vec<usize>) -> Result<(Judged, Option<Passed>), FixError> {
         let mut all = Vec::new();
         // Commands are slow, so they are spared the patches that a rescan alone can drop.
         if !self.shell.commands.is_empty() && items.len() > 1 {
@@ -73,7 +73,7 @@ impl<'a, 'b> Trials<'a, 'b> {
     }
 
     fn try_all(&mut self, items: &[usize]) -> Result<Trial<Passed, Evidence>, FixError> {
-        let (tree, successors) = match self.rescan(items)? {
+        let Passed { tree, successors, .. } = match self.rescan(items)? {
             Ok(rescanned) => rescanned,
             Err(blame) => return Ok(Err(blame)),
         };
@@ -100,10 +100,7 @@ impl<'a, 'b> Trials<'a, 'b> {
         Ok(Err(Blame { culprits, otherwise: shared.refused(Status::HeldBack, reason) }))
     }
 
-    fn rescan(
-        &mut self,
-        items: &[usize],
-    ) -> Result<Trial<(Tree, Vec<Option<usize>>), Evidence>, FixError> {
+    fn rescan(&mut self, items: &[usize]) -> Result<Trial<Passed, Evidence>, FixError> {
         let (patches, changes) = (self.patches(items), self.together(items));
         let files = match changes.made() {
             Ok(files) => files,
@@ -125,7 +122,7 @@ impl<'a, 'b> Trials<'a, 'b> {
         let problems = comparison.problems(&successors, &patches);
         let evidence = |it: &Problem| super::parsed().with(it.gate, Check::failed(&it.detail));
         let Some(otherwise) = problems.first().map(evidence) else {
-            return Ok(Ok((tree, successors)));
+            return Ok(Ok(Passed { tree, successors, evidence: Vec::new() }));
         };
         let culprits = problems.iter().filter_map(|it| Some((items[it.culprit?], evidence(it))));
         Ok(Err(Blame { culprits: culprits.collect(), otherwise }))
@@ -158,7 +155,7 @@ impl<'a, 'b> Trials<'a, 'b> {
             let mut own = vec![Vec::new(); items.len()];
             for report in &added {
                 let is_named = |it: &Candidate| {
-                    it.patch.files.iter().any(|it| names(report, &it.0.path.to_string()))
+                    it.patch.files.iter().any(|it| lint::names(report, &it.0.path.to_string()))
                 };
                 rescan::only(&patches, is_named).inspect(|&at| own[at].push(*report));
             }
@@ -262,12 +259,4 @@ impl Failure {
         let culprits = self.culprits.into_iter().map(|(at, check)| (items[at], evidence(check)));
         Blame { culprits: culprits.collect(), otherwise: evidence(self.check) }
     }
-}
-
-/// Whether a path occurs in a report, and not as the end of a longer one.
-fn names(report: &str, path: &str) -> bool {
-    report.match_indices(path).any(|(at, _)| {
-        let before = report[..at].trim_end_matches("./");
-        !before.ends_with(|it: char| it.is_alphanumeric() || "/_-.".contains(it))
-    })
 }

@@ -8,7 +8,7 @@ use sluice_finding::{LineIndex, counted};
 
 use crate::outcome::Quality;
 use crate::patch::{Changes, Edited};
-use crate::pattern;
+use crate::{imports, pattern};
 
 /// What a patch loses if the tests run none of its lines.
 const POINTS: usize = 50;
@@ -71,6 +71,13 @@ impl Coverage {
             let lines = LineIndex::new(&file.after.text);
             let line = |offset| lines.position(offset).line;
             let placed = file.edits.placed().filter(|(edit, _)| own.iter().any(|it| it == *edit));
+            // An import always runs, and a deleted line never does.
+            let placed = placed.filter(|(edit, new)| {
+                let is_deletion =
+                    new.is_empty() && file.before.text[edit.range.clone()].ends_with('\n');
+                let start = new.end - edit.replacement.trim_start().len();
+                !is_deletion && !imports::is_import(&file.after.text[lines.line_around(start)])
+            });
             let edited =
                 placed.map(|(_, it)| line(it.start)..=line(it.end.saturating_sub(1).max(it.start)));
             let known = self.of(&file.after.path.to_string());

@@ -12,5 +12,7 @@ use crate::draft::Draft;
 pub enum Delivery {
     Printed,
     Applied,
+    /// They could not be written or proposed.
+    Failed,
     Draft(Draft),
 }

@@ -153,6 +153,7 @@ fn summary(outcome: &Outcome, delivery: &Delivery) -> String {
     };
     let done = match delivery {
         Delivery::Printed => "Nothing was changed; --apply writes the patches.".to_owned(),
+        Delivery::Failed => "They could not be delivered.".to_owned(),
         Delivery::Applied => format!("Wrote {}.", counted(outcome.changes.len(), "file")),
         Delivery::Draft(Draft { state, url, .. }) => {
             let url = url.as_deref().unwrap_or_default();
