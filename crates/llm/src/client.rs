@@ -7,8 +7,9 @@ use std::{iter, panic, thread};
 use serde::de::DeserializeOwned;
 
 use crate::dialect::{Completion, Prompt, Quirks};
-use crate::tokens::{estimate_tokens, was_cut};
+use crate::tokens::estimate_tokens;
 use crate::transport::Transport;
+use crate::window::was_cut;
 use crate::{Api, Endpoint, Failure, Limits, Question, Usage, anthropic, embeddings, openai};
 
 /// A shorter key is a placeholder for a local server, and may be a word of an answer.

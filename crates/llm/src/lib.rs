@@ -16,6 +16,7 @@ mod question;
 mod schema;
 mod tokens;
 mod transport;
+mod window;
 
 pub use client::Client;
 pub use endpoint::{Api, Endpoint};
@@ -24,3 +25,4 @@ pub use limits::Limits;
 pub use meter::Usage;
 pub use question::{Message, Question, Role};
 pub use schema::Schema;
+pub use tokens::tokens;

@@ -1,41 +1,73 @@
-//! Token counts without the model's tokenizer.
+//! How many tokens a text takes. Each model has its own vocabulary, so this is an estimate.
 
-/// No server has a smaller window, so a shorter prompt was not cut.
-const SMALLEST_WINDOW: u64 = 1024;
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Class {
+    Letter,
+    Digit,
+    Space,
+    Sign,
+    /// A token of its own: a line's end, or a character outside ASCII.
+    Single,
+}
 
-/// For the budget, so it errs on the high side.
+/// The estimate for a text is the sum of those for its lines.
+pub fn tokens(text: &str) -> usize {
+    let (mut total, mut run, mut class, mut was_lower) = (0, 0, Class::Single, false);
+    for character in text.chars() {
+        let next = class_of(character);
+        if next != class || (was_lower && character.is_ascii_uppercase()) {
+            total += tokens_in_run(class, std::mem::take(&mut run));
+        }
+        (class, was_lower) = (next, character.is_ascii_lowercase());
+        run += 1;
+    }
+    total + tokens_in_run(class, run)
+}
+
+/// For the budget of a run, so it errs on the high side.
 pub(crate) fn estimate_tokens(text: &str) -> u64 {
-    (text.len() as u64 * 2).div_ceil(7)
+    (tokens(text) as u64 * 4).div_ceil(3)
 }
 
-/// Whether a server that says it read `reported` tokens has dropped some of the prompt.
-pub(crate) fn was_cut<'a>(prompt: impl IntoIterator<Item = &'a str>, reported: u64) -> bool {
-    let pieces: u64 = prompt.into_iter().map(pieces).sum();
-    // A server that cuts fills its window, which is a power of two, or half of it.
-    let fills_a_window = (reported.saturating_sub(4)..=reported.saturating_add(4))
-        .any(|size| size >= SMALLEST_WINDOW && size.is_power_of_two());
-    let least = if fills_a_window { pieces } else { pieces / 2 };
-    pieces > SMALLEST_WINDOW && (1..least).contains(&reported)
+fn class_of(character: char) -> Class {
+    match character {
+        'a'..='z' | 'A'..='Z' => Class::Letter,
+        '0'..='9' => Class::Digit,
+        ' ' | '\t' => Class::Space,
+        '!'..='~' => Class::Sign,
+        _ => Class::Single,
+    }
 }
 
-/// Runs of word characters and of punctuation. Indentation and long names, which tokenizers treat
-/// very differently, do not add to it.
-fn pieces(text: &str) -> u64 {
-    let class = |byte: &u8| (byte.is_ascii_whitespace(), byte.is_ascii_punctuation());
-    let runs = text.as_bytes().chunk_by(|left, right| class(left) == class(right));
-    runs.filter(|run| !run[0].is_ascii_whitespace()).count() as u64
+fn tokens_in_run(class: Class, length: usize) -> usize {
+    match class {
+        Class::Letter => length.div_ceil(9),
+        Class::Digit => length.div_ceil(2),
+        // One space goes with the word that follows it.
+        Class::Space => (length - 1).div_ceil(24),
+        Class::Sign => length.div_ceil(3),
+        Class::Single => length,
+    }
 }
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
     use super::*;
 
     #[test]
-    fn a_count_far_below_the_prompt_or_at_a_window_means_a_cut() {
-        let prompt = "        total = add(total, item)\n".repeat(750);
-        let cut = |reported| was_cut([prompt.as_str()], reported);
-        assert!(cut(2050) && cut(4096) && cut(300));
-        assert!(!cut(4500) && !cut(8192) && !cut(0));
-        assert!(!was_cut(["a short prompt"], 1));
+    fn words_are_split_where_their_case_changes() {
+        assert_eq!(["", "name", "getUserName", "a = b;", "名前"].map(tokens), [0, 1, 3, 4, 2]);
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn a_text_takes_what_its_lines_do(text in "[a-cA-C0-9 \t\n(é]{0,80}") {
+            prop_assert_eq!(tokens(&text), text.split_inclusive('\n').map(tokens).sum::<usize>());
+        }
     }
 }

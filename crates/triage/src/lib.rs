@@ -11,7 +11,6 @@ mod hunt;
 mod index;
 mod judge;
 mod similar;
-mod tokens;
 mod verdicts;
 
 pub use context::{Context, DEFAULT_BUDGET, Piece, PlaceError, Region, Role};
@@ -20,7 +19,7 @@ pub use hunt::{HuntOptions, Hunter};
 pub use index::{FunctionInfo, Index};
 pub use judge::{Answer, Case, Control, DEFAULT_THRESHOLD, Judge, Referee, exemption};
 pub use similar::{Corpus, Embeddings, Match};
-pub use tokens::tokens;
+pub use sluice_llm::tokens;
 pub use verdicts::{Examples, Truth, Verdict, Verdicts, VerdictsError};
 
 /// Property tests try the same cases on every run.
