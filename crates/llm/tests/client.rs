@@ -100,7 +100,7 @@ fn tokens_are_estimated_where_the_server_counts_none() {
     let body = json!({ "choices": [{ "message": { "content": word().to_string() } }] });
     let server = StandIn::always(Reply::raw(200, body));
     let client = usual(&server);
-    assert_eq!(ask_about(&client, &"x".repeat(700)), Ok(word()));
+    assert_eq!(ask_about(&client, &"word ".repeat(155)), Ok(word()));
     assert!((200..260).contains(&client.usage().input_tokens) && client.usage().output_tokens > 0);
 }
 
@@ -206,7 +206,8 @@ fn concurrent_requests_stay_within_their_number_and_the_budget() {
     let limits = Limits { concurrency: 3, budget: 1000, answer_tokens: 20, ..Limits::default() };
     let client = client(&server, Api::OpenAi, limits);
     let numbers: Vec<usize> = (0..30).collect();
-    let outcomes = client.map(&numbers, |number| (*number, ask_about(&client, &"x".repeat(260))));
+    let outcomes =
+        client.map(&numbers, |number| (*number, ask_about(&client, &"word ".repeat(56))));
     assert!(outcomes.iter().map(|(number, _)| number).eq(&numbers));
     assert_eq!(outcomes[29].1, Err(Failure::BudgetSpent));
     assert_eq!(client.usage().input_tokens + client.usage().output_tokens, 900);

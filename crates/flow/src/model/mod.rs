@@ -71,7 +71,7 @@ impl Models {
 
     /// Whether the name stands for any field of an object whose fields are all input.
     pub(crate) fn is_any_input(&self, node: Node) -> bool {
-        self.names.is_prefix(node)
+        self.names.is_wildcard(node)
             && !self.names.has_members(node)
             && self.entries(node).any(|entry| entry.source.is_some())
     }

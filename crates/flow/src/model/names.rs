@@ -86,6 +86,11 @@ impl Names {
         self.nodes[node.index()].parent.is_some_and(|(_, name)| name.ends_with('*'))
     }
 
+    /// Whether it stands for every member or property, whatever the name.
+    pub fn is_wildcard(&self, node: Node) -> bool {
+        self.nodes[node.index()].parent.is_some_and(|(_, name)| name == "*" || name == "$*")
+    }
+
     pub fn has_members(&self, node: Node) -> bool {
         let data = &self.nodes[node.index()];
         data.has_members || !data.bases.is_empty()

@@ -57,7 +57,7 @@ impl Shape {
         self.command = CommandLine::after(self.command, self.url == Url::Empty, text);
         self.is_trimmed_path &= text.is_empty();
         if self.url == Url::Empty {
-            self.starts_with_dot = text.starts_with('.');
+            self.starts_with_dot = text.starts_with('.') && !text.starts_with("./");
             let start = text.trim_start_matches(|c: char| c.is_whitespace() || c == '(');
             let verb = start.split_once(char::is_whitespace).map_or("", |(verb, _)| verb);
             self.is_sql = SQL_VERBS.iter().any(|known| known.eq_ignore_ascii_case(verb));
