@@ -74,8 +74,11 @@ fn between(text: &str, (opener, closer): (&str, &str)) -> impl Iterator<Item = R
     let mut next = 0;
     std::iter::from_fn(move || {
         let mut start = find(opener, next)?;
-        // An address, or a value in a string.
-        while closer == "\n" && (text[..start].ends_with(':') || text[start..].starts_with("#{")) {
+        // An address, a comment of HTML's, or a value in a string.
+        let is_other = |at: usize| {
+            text[..at].ends_with(':') || text[..at].ends_with("<!") || text[at..].starts_with("#{")
+        };
+        while closer == "\n" && is_other(start) {
             start = find(opener, start + opener.len())?;
         }
         let end = find(closer, start + opener.len());
