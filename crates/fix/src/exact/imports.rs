@@ -45,7 +45,7 @@ impl<'v> Draft<'v> {
             }
             _ if is_taken => return Err(NAME_TAKEN),
             Language::Go => self.import_package(path, &format!("\"{path}\"")),
-            Language::Python => self.import_module(path),
+            Language::Python => self.import_module(path, &format!("import {path}")),
             _ => self.import_script(path)?,
         }
         Ok(name.to_owned())
@@ -56,7 +56,13 @@ impl<'v> Draft<'v> {
         let path = format!("{module}.{member}");
         match self.view.imports.iter().find(|import| import.path == path) {
             Some(import) => Ok(import.local.clone()),
-            None => Ok(format!("{}.{member}", self.module(module)?)),
+            None => match self.module(module) {
+                Err(_) if self.language == Language::Python && !self.uses_name(member) => {
+                    self.import_module(module, &format!("from {module} import {member}"));
+                    Ok(member.to_owned())
+                }
+                module => Ok(format!("{}.{member}", module?)),
+            },
         }
     }
 
@@ -168,7 +174,7 @@ impl<'v> Draft<'v> {
         }
     }
 
-    fn import_module(&mut self, path: &str) {
+    fn import_module(&mut self, path: &str, line: &str) {
         let mut peers = self.leading_imports();
         peers.retain(|(import, _)| !import.path.starts_with("__future__"));
         let first = peers.first().map(|(_, statement)| self.line(statement.range().start).start);
@@ -177,11 +183,10 @@ impl<'v> Draft<'v> {
             self.view.text[statement.range()].starts_with("import")
                 && sluice_lower::is_python_standard_library(package)
         });
-        let line = format!("import {path}");
         match first {
-            _ if self.insert_sorted(&peers, path, &line) => {}
-            Some(first) => self.insert(first, line + "\n"),
-            None => self.insert_at_top(&line),
+            _ if self.insert_sorted(&peers, path, line) => {}
+            Some(first) => self.insert(first, format!("{line}\n")),
+            None => self.insert_at_top(line),
         }
     }
 

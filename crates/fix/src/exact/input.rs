@@ -122,7 +122,7 @@ pub fn has_text_type(value: Node<'_>) -> bool {
         None => {
             let origin = value.resolved();
             let is_read = pattern!(
-                r"^(request\.(args|form|values|GET|POST)(\[.*\]|\.get\(.*\))|.*\.(getParameter|getHeader|FormValue|strip|trim)\([^()]*\)|.*\.Query\(\)\.Get\(.*\)|input\(.*\))$"
+                r"^(request\.(args|form|values|GET|POST)(\[.*\]|\.get\(.*,.*\))|.*\.(getParameter|getHeader|FormValue|strip|trim)\([^()]*\)|.*\.Query\(\)\.Get\(.*\)|input\(.*\))$"
             );
             matches!(origin.shape(), Shape::Text(_)) || is_read.is_match(origin.text())
         }

@@ -6,9 +6,8 @@
 /// A regular expression that is compiled on first use.
 macro_rules! pattern {
     ($source:expr) => {{
-        static PATTERN: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| {
-            regex::Regex::new($source).expect("a fixer's pattern is well formed")
-        });
+        static PATTERN: std::sync::LazyLock<regex::Regex> =
+            std::sync::LazyLock::new(|| crate::pattern($source));
         &*PATTERN
     }};
 }

@@ -116,9 +116,10 @@ fn guard<'v>(draft: &mut Draft<'v>, joined: &Joined<'v>) -> Attempt {
         Language::Python => {
             let os = draft.module("os")?;
             let [path, directory] =
-                [&path, &directory].map(|it| format!("{os}.path.abspath({it}) + {os}.sep"));
-            let check =
-                format!("if not ({path}).startswith({directory}):\n\traise ValueError({refusal})");
+                [&path, &directory].map(|it| format!("{os}.path.abspath({it})"));
+            let check = format!(
+                "if {os}.path.commonpath([{path}, {directory}]) != {directory}:\n\traise ValueError({refusal})"
+            );
             (String::new(), check)
         }
         Language::JavaScript => {

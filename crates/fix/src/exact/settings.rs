@@ -86,8 +86,8 @@ pub fn stop_debugging(draft: &mut Draft<'_>) -> Attempt<&'static str> {
 /// Mends each of the table's settings in `place`, or in the options that its variables hold. It
 /// tells whether there was one.
 pub fn apply<'v>(draft: &mut Draft<'v>, place: Node<'v>, table: &Table) -> Attempt<bool> {
-    let anchored = |(names, _): &(&str, Safe)| Regex::new(&format!("^(set)?({names})$")).ok();
-    let patterns: Vec<Regex> = table.iter().filter_map(anchored).collect();
+    let anchored = |(names, _): &(&str, Safe)| crate::pattern(&format!("^(set)?({names})$"));
+    let patterns: Vec<Regex> = table.iter().map(anchored).collect();
     let place = place
         .parent()
         .filter(|it| setting(*it).is_some_and(|(key, _)| key == place))

@@ -26,14 +26,20 @@ impl<'v> Draft<'v> {
                 && is_later
                 && read.definition().is_none_or(|it| it.node == definition.node)
         };
-        for other in argument.reads().into_iter().filter(is_other) {
+        self.check_only_shown(argument.reads().into_iter().filter(is_other))?;
+        Ok((built, Some(definition)))
+    }
+
+    /// A variable's text may change if its other `uses` only print it.
+    pub fn check_only_shown(&mut self, uses: impl Iterator<Item = Node<'v>>) -> Attempt {
+        for other in uses {
             require(is_only_shown(other), "the text has other uses, which would change too")?;
             self.note(format!(
                 "`{}` is also shown or logged, and reads differently now.",
-                argument.text()
+                other.text()
             ));
         }
-        Ok((built, Some(definition)))
+        Ok(())
     }
 
     /// The code for one string of these pieces.
@@ -93,8 +99,11 @@ fn takes_any_expression(node: Node<'_>) -> bool {
 fn is_only_shown(value: Node<'_>) -> bool {
     let shows = pattern!(r"(?i)log|print|debug|echo|output|error|exception|warn|info|trace|^die$");
     let mut outer = value.ancestors().take_while(|node| !is_statement(*node));
-    let call =
-        outer.find_map(|node| node.call().filter(|call| !call.name.text().contains("ormat")));
+    let call = outer.find_map(|node| {
+        node.call().filter(|call| {
+            !pattern!(r"(?i)format|encode|escape|specialchars|^str$").is_match(call.name.text())
+        })
+    });
     call.is_some_and(|call| {
         shows.is_match(&value.view.text[call.callee.range()])
             && !pattern!(r"(?i)exec|query|subprocess").is_match(&call.qualified())

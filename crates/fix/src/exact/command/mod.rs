@@ -88,12 +88,14 @@ fn only_printed(variable: Node<'_>) -> bool {
     variable.reads().iter().all(|read| read.parent().is_some_and(|it| it.call().is_some()))
 }
 
-/// The words, and the one before which the options must be ended, with the word that does so.
+/// The index of the word before which options must end, and the word that ends them.
+type EndOfOptions = (usize, &'static str);
+
 fn checked_words<'v>(
     draft: &mut Draft<'v>,
     built: &Built<'v>,
     syntax: Syntax,
-) -> Attempt<(Vec<Word<'v>>, Option<(usize, &'static str)>)> {
+) -> Attempt<(Vec<Word<'v>>, Option<EndOfOptions>)> {
     let words = words::split(built, syntax)?;
     let is_input =
         |piece: &Piece<'v>| piece.hole().is_some_and(|hole| draft.carries_input(hole.value));
@@ -112,7 +114,7 @@ fn checked_words<'v>(
 }
 
 /// Some programs have options that run code, so input must not be read as one.
-fn end_of_options(words: &[Word<'_>]) -> Attempt<Option<(usize, &'static str)>> {
+fn end_of_options(words: &[Word<'_>]) -> Attempt<Option<EndOfOptions>> {
     let Some((name, program)) =
         words[0].constant().and_then(|it| Some((it, KnownProgram::named(it)?)))
     else {

@@ -9,6 +9,7 @@ use sluice_lower::view::{Node, Shape};
 use super::built::{Built, Hole};
 use super::draft::Draft;
 use super::input::origins;
+use super::spelling::is_statement;
 use super::{Attempt, require};
 
 const MAY_BE_MARKUP: &str = "the value may be meant as markup";
@@ -77,7 +78,10 @@ fn built_texts<'v>(draft: &Draft<'v>) -> Attempt<Vec<Built<'v>>> {
             widened.filter_map(|it| Built::read(it).ok()).filter(Built::has_letters).collect();
         // Text with no tag may have other uses, such as a file's name, unless it is the last step.
         let tagged = built.iter().position(|it| it.outline().contains('<'));
-        let last = built.len().checked_sub(1).filter(|&last| is_only_for_page(built[last].whole));
+        let last = built
+            .len()
+            .checked_sub(1)
+            .filter(|&last| is_only_for_page(built[last].whole, draft.place));
         let text = match tagged.or(last).and_then(|index| built.into_iter().nth(index)) {
             Some(text) => text,
             None => printed(draft)?,
@@ -89,9 +93,14 @@ fn built_texts<'v>(draft: &Draft<'v>) -> Attempt<Vec<Built<'v>>> {
     Ok(texts)
 }
 
-fn is_only_for_page(text: Node<'_>) -> bool {
-    text.assigned_by()
-        .is_none_or(|it| it.target.is_name() && it.target.reads().len() <= it.target.writes().len())
+fn is_only_for_page<'v>(text: Node<'v>, output: Node<'v>) -> bool {
+    let is_sent = |it: &Node<'v>| {
+        it.statement() == output.statement() || it.parent().is_some_and(is_statement)
+    };
+    match text.parent().and_then(Node::assignment) {
+        Some(kept) => kept.target.is_name() && kept.target.reads().iter().all(is_sent),
+        None => is_sent(&text),
+    }
 }
 
 fn printed<'v>(draft: &Draft<'v>) -> Attempt<Built<'v>> {
@@ -148,7 +157,10 @@ fn escaped<'v>(draft: &mut Draft<'v>, hole: Hole<'v>) -> Attempt<String> {
             .iter()
             .find(|row| draft.view.imports.iter().any(|it| it.path.starts_with(row.0)))
         {
-            Some((_, class, method)) => format!("{}.{method}", draft.module(class)?),
+            // Some of these refuse null.
+            Some((_, class, method)) => {
+                return Ok(format!("{}.{method}(String.valueOf({value}))", draft.module(class)?));
+            }
             None => return add_helper(draft).map(|()| format!("escapeHtml({value})")),
         },
         _ => return add_helper(draft).map(|()| format!("escapeHtml({value})")),

@@ -2,7 +2,8 @@
 
 use sluice_lower::view::{Call, Node, Shape};
 
-use super::query::{Query, Style};
+use super::binding::Style;
+use super::query::Query;
 use super::{UNKNOWN_CALL, UNKNOWN_DRIVER};
 use crate::exact::draft::Draft;
 use crate::exact::spelling::is_literal;
@@ -80,12 +81,15 @@ pub fn javascript<'v>(draft: &mut Draft<'v>, call: &Call<'v>) -> Attempt {
     match call.name.text() {
         "query" if is_sequelize => {
             let query = Query::bind(draft, first, Style::Question)?;
+            let replacements = format!("replacements: {}", query.array());
+            require(query.earlier == 0, UNKNOWN_CALL)?;
             let Some(options) = second else {
-                return query.pass_list(draft, first, None, ("{ replacements: [", "] }"));
+                draft.add_after(first, &format!("{{ {replacements} }}"));
+                return Ok(());
             };
             let is_free = ["replacements", "bind"].iter().all(|it| options.entry(it).is_none());
-            require(options.is_collection() && is_free && query.earlier == 0, UNKNOWN_CALL)?;
-            draft.append(options, &format!("replacements: [{}]", query.list()));
+            require(options.is_collection() && is_free, UNKNOWN_CALL)?;
+            draft.append(options, &replacements);
             Ok(())
         }
         "prepare" => {
@@ -100,14 +104,7 @@ pub fn javascript<'v>(draft: &mut Draft<'v>, call: &Call<'v>) -> Attempt {
             let runs = pattern!(r"^(query|execute|all|get|run|each|any|one(OrNone)?|many|none)$");
             require(is_knex || runs.is_match(name), UNKNOWN_CALL)?;
             let style = if is_knex { Style::Question } else { style(draft, JAVASCRIPT)? };
-            let mut query = Query::bind(draft, first, style)?;
-            // MySQL's drivers expand an object or array into SQL.
-            if style == Style::Question && !draft.imports_any(pattern!("sqlite")) {
-                for value in query.values.iter_mut().filter(|it| !it.is_text && !it.is_number) {
-                    value.code = format!("String({})", value.code);
-                }
-            }
-            query.pass_list(draft, first, known, ("[", "]"))
+            Query::bind(draft, first, style)?.pass_list(draft, first, known, ("[", "]"))
         }
     }
 }
@@ -118,10 +115,14 @@ pub fn go<'v>(draft: &mut Draft<'v>, call: &Call<'v>) -> Attempt {
         || (name == "Exec" && draft.imports_any(pattern!("gorm")));
     let is_plain = pattern!(r"^((Must)?Exec|Query(Row)?x?|Get|Select)(Context)?$").is_match(name);
     require(is_gorm || is_plain, UNKNOWN_CALL)?;
-    let is_text = |it: &Node<'_>| it.resolved().descendants().any(is_literal);
-    let index = call.arguments.iter().position(is_text).ok_or("the query is built elsewhere")?;
+    let has_context = call.positional(0).is_some_and(|it| {
+        pattern!(r"(?i)^ctx$|context").is_match(it.text()) && !it.descendants().any(is_literal)
+    });
+    let has_destination = name.starts_with("Get") || name.starts_with("Select");
+    let index =
+        usize::from(has_context || name.ends_with("Context")) + usize::from(has_destination);
     let style = if is_gorm { Style::Question } else { style(draft, GO)? };
-    let query = Query::bind(draft, call.arguments[index], style)?;
+    let query = Query::bind(draft, call.positional(index).ok_or(UNKNOWN_CALL)?, style)?;
     require(call.arguments.len() == index + 1 + query.earlier, UNKNOWN_CALL)?;
     query.pass_last(draft, call)
 }

@@ -3,7 +3,8 @@
 use sluice_lower::view::{Assignment, Binding, Call, Node, Shape};
 
 use super::UNKNOWN_CALL;
-use super::query::{Query, Style};
+use super::binding::Style;
+use super::query::Query;
 use crate::exact::draft::{Draft, runs_once};
 use crate::exact::input::is_constant;
 use crate::exact::spelling::is_discarded;
@@ -224,7 +225,8 @@ fn template<'v>(draft: &mut Draft<'v>, call: &Call<'v>, text: Node<'v>) -> Attem
     let is_alone = call.arguments.len() == 1;
     let fixed = match call.name.text() {
         "execute" if is_alone && is_discarded(call.node) => {
-            draft.replace(call.name, if query.is_select { "queryForList" } else { "update" });
+            let is_select = pattern!(r"(?i)^\W*(select|with)\b").is_match(&query.code);
+            draft.replace(call.name, if is_select { "queryForList" } else { "update" });
             1
         }
         "batchUpdate" if is_alone => {

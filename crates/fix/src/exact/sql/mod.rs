@@ -1,9 +1,11 @@
 //! Binds a query's values as parameters.
 
+mod binding;
 mod drivers;
 mod jdbc;
 mod php;
 mod query;
+mod steps;
 mod values;
 
 use sluice_ir::Language;

@@ -2,7 +2,8 @@
 
 use sluice_lower::view::{Call, Node};
 
-use super::query::{Query, Style};
+use super::binding::Style;
+use super::query::Query;
 use super::{UNKNOWN_CALL, UNKNOWN_DRIVER};
 use crate::exact::draft::Draft;
 use crate::exact::input::check_unchanged;
@@ -88,7 +89,7 @@ fn prepared<'v>(draft: &mut Draft<'v>, call: &Call<'v>, text: Node<'v>) -> Attem
     let [run] = &uses[..] else { return Err(ELSEWHERE) };
     check_unchanged(query.built, call.node, run.node)?;
     if run.arguments.is_empty() && query.earlier == 0 {
-        draft.append(run.node, &format!("[{}]", query.list()));
+        draft.append(run.node, &query.array());
         return Ok(());
     }
     query.pass_list(draft, text, Some(run.positional(0).ok_or(ELSEWHERE)?), BRACKETS)
@@ -106,7 +107,7 @@ fn prepare<'v>(
     require(query.earlier == 0, UNKNOWN_CALL)?;
     let sql = query.argument(draft, text);
     let prepare = format!("{}->prepare({sql})", receiver.text());
-    let run = format!("->execute([{}])", query.list());
+    let run = format!("->execute({})", query.array());
     let is_query = call.name.text() == "query";
     let kept_in = call.node.assigned_by().filter(|it| is_discarded(it.node));
     match (driver, kept_in) {
@@ -126,6 +127,7 @@ fn prepare<'v>(
             )?;
         }
         _ => {
+            require(query.gathered_in.is_none(), UNKNOWN_CALL)?;
             let statement = draft.fresh_name("statement");
             let bind =
                 query.values.iter().zip(1..).map(|(it, number)| {

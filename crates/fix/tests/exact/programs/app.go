@@ -29,7 +29,11 @@ func user(r *http.Request) (city string) {
 }
 
 func search(r *http.Request) (city string) {
-	db.QueryRow("SELECT city FROM users WHERE name LIKE '%" + r.FormValue("q") + "%'").Scan(&city)
+	query := "SELECT city FROM users"
+	if name := r.FormValue("q"); name != "" {
+		query += " WHERE name LIKE '%" + name + "%'"
+	}
+	db.QueryRow(query).Scan(&city)
 	return city
 }
 

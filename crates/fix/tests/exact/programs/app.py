@@ -24,7 +24,9 @@ def user():
 
 @app.route("/search")
 def search():
-    query = "SELECT city FROM users WHERE name LIKE '%%%s%%'" % request.args["q"]
+    query = "SELECT city FROM users"
+    if request.args["q"]:
+        query += " WHERE name LIKE '%%%s%%'" % request.args["q"]
     return {"rows": sqlite3.connect("app.db").execute(query).fetchall()}
 
 
