@@ -34,8 +34,9 @@ pub fn apply(changes: &[Change]) -> Result<(), ApplyError> {
         if let Err(failure) = copy.persist(&after.file) {
             let (path, cause) = (after.path.clone(), failure.error);
             let put_back = |it: &Source| io::Result::Ok(stage(it)?.persist(&it.file)?);
-            let left = changes[..done].iter().filter(|it| put_back(&it.before).is_err()).last();
-            return Err(match left {
+            let left =
+                Vec::from_iter(changes[..done].iter().filter(|it| put_back(&it.before).is_err()));
+            return Err(match left.first() {
                 None => ApplyError::Unwritable { path, cause },
                 Some(left) => ApplyError::Partial { path, cause, left: left.before.path.clone() },
             });

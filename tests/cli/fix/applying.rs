@@ -27,7 +27,8 @@ fn nothing_changes_unless_it_is_asked_for() {
 #[test]
 fn every_other_byte_and_the_mode_are_kept() {
     let utf16 = |text: &str| Vec::from_iter(text.encode_utf16().flat_map(u16::to_le_bytes));
-    let forms: [&dyn Fn(&str) -> Vec<u8>; 5] = [
+    type Form<'a> = &'a dyn Fn(&str) -> Vec<u8>;
+    let forms: [Form<'_>; 5] = [
         &|text| format!("\u{feff}{}", text.replace('\n', "\r\n")).into(),
         &|text| text.replace('\n', "\r").into(),
         &|text| text.replace("return", "'語😀'; return").trim_end().into(),
