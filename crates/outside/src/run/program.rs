@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use sluice_process::{Ending, Finished, Limits, Scratch};
+use sluice_process::{Ending, Finished, Limits, REPOSITORY_VARIABLES, Scratch};
 use sluice_scan::Survey;
 
 use crate::alert::Report;
@@ -15,8 +15,6 @@ use crate::read;
 const OUTPUT_BYTES: u64 = 1 << 30;
 /// Lists of directories from which a program or its interpreter loads code.
 const SEARCH_PATHS: &[&str] = &["PATH", "PYTHONPATH", "NODE_PATH"];
-/// A git hook sets these, and they would lead a scanner back to the repository.
-const GIT_VARIABLES: &[&str] = &["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"];
 
 pub(super) struct Program {
     pub name: &'static str,
@@ -86,7 +84,7 @@ impl Session {
         let mut command = Command::new(&self.file);
         command.args(words.split_whitespace()).current_dir(self.directory());
         command.envs(self.search_paths.iter().cloned()).env("NO_COLOR", "1");
-        for variable in GIT_VARIABLES {
+        for variable in REPOSITORY_VARIABLES {
             command.env_remove(variable);
         }
         command
