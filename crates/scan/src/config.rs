@@ -1,6 +1,7 @@
 //! `sluice.toml`. It belongs to the code under review, so it can name nothing outside its project.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use serde::Deserialize;
@@ -22,7 +23,7 @@ use crate::{ScanError, Target};
 const VERSION: u32 = 1;
 
 pub struct Config {
-    pub rules: RuleSet,
+    pub rules: Arc<RuleSet>,
     pub settings: Settings,
     /// Keeps nothing unless it is replaced.
     pub cache: Cache,
@@ -88,6 +89,19 @@ struct LanguageTable {
 }
 
 impl Config {
+    /// The same, for a scan that reports every confidence. It keeps nothing, so that the cache
+    /// still serves the usual scans.
+    pub fn for_audit(&self) -> Self {
+        Self {
+            rules: self.rules.clone(),
+            settings: Settings { min_confidence: Confidence::Low, ..self.settings.clone() },
+            cache: Cache::default(),
+            definitions: self.definitions,
+            files: self.files.clone(),
+            excluded: self.excluded.clone(),
+        }
+    }
+
     /// From the target's own `sluice.toml`, or the defaults if it has none.
     pub fn discover(target: &Target) -> Result<Self, ScanError> {
         let Some(path) = &target.config_file else {
@@ -169,7 +183,7 @@ impl Config {
                 extensions.add_models(&model_file, language, model_file.parse()?);
             }
         }
-        let rules = RuleSet::new(extensions)?;
+        let rules = Arc::new(RuleSet::new(extensions)?);
 
         if let Some(id) = file.disable.iter().find(|id| rules.find(id.get_ref()).is_none()) {
             let cause = format!("there is no rule `{id}`; `sluice rules` lists them");

@@ -56,6 +56,11 @@ fn a_patch_that_is_no_repair_is_stopped() {
     let cases = [
         (replacing("    numbers = eval(text"), "failed", "syntax error"),
         (replacing("    numbers = eval(text.strip())"), "failed", "still reported"),
+        (
+            replacing("    numbers = eval(os.environ_store().query_for(text))"),
+            "failed",
+            "at low confidence",
+        ),
         (replacing("    numbers = os.popen(text)"), "failed", "adds command-injection"),
         (
             replacing(&format!("{FLAW}  # sluice: ignore[code-injection] fine")),

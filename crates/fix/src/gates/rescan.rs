@@ -6,7 +6,7 @@ use sluice_finding::{Finding, LineIndex, Location, NoteKind, Pairing, Position, 
 
 use super::Candidate;
 use crate::outcome::Gate;
-use crate::patch::Edited;
+use crate::patch::{Author, Edited};
 use crate::source::range_of;
 use crate::tree::Tree;
 
@@ -89,6 +89,32 @@ impl<'a> Comparison<'a> {
             add(None, "it brings a finding under a suppression".to_owned());
         }
         problems
+    }
+
+    /// A problem for each of a model's patches whose input still breaks its rule in its function,
+    /// with too little confidence for the rescan.
+    pub fn obscured(&self, audit: &[Finding], patches: &[&Candidate]) -> Vec<Problem> {
+        let sources = |finding: &Finding| -> Vec<_> {
+            let firsts =
+                finding.flows.iter().filter_map(|flow| Some((flow.input, flow.steps.first()?)));
+            firsts.map(|(input, step)| (input, step.location.path.clone())).collect()
+        };
+        let is_reported =
+            |it: &Finding| self.new.findings().iter().any(|new| new.fingerprint == it.fingerprint);
+        let problem = |(at, candidate): (usize, &&Candidate)| {
+            let old = &self.old.findings()[candidate.finding];
+            let left = audit.iter().find(|it| {
+                (&it.rule.id, &it.location.path, &it.symbol)
+                    == (&old.rule.id, &old.location.path, &old.symbol)
+                    && sources(it).iter().any(|source| sources(old).contains(source))
+                    && !is_reported(it)
+            });
+            let left = left.filter(|_| candidate.patch.author == Author::Model)?;
+            let detail =
+                format!("the finding is still reported at low confidence, at {}", left.location);
+            Some(Problem { gate: Gate::Rescan, culprit: Some(at), detail })
+        };
+        patches.iter().enumerate().filter_map(problem).collect()
     }
 
     /// A problem for each file of which less is read or analysed than was.

@@ -9,7 +9,7 @@ use super::shell::{Ran, Shell};
 use super::sift::{Blame, Trial, sift};
 use super::{Candidate, lint};
 use crate::outcome::{Check, Effort, Evidence, Gate, Status};
-use crate::patch::{Changes, Edited};
+use crate::patch::{Author, Changes, Edited};
 use crate::quality::Coverage;
 use crate::tree::Tree;
 use crate::{FixError, Project};
@@ -119,7 +119,12 @@ impl<'a, 'b> Trials<'a, 'b> {
 
         let comparison = Comparison::new(self.tree, &tree, &files);
         let successors = comparison.successors();
-        let problems = comparison.problems(&successors, &patches);
+        let mut problems = comparison.problems(&successors, &patches);
+        // A model may only have made the flow harder to follow.
+        if problems.is_empty() && patches.iter().any(|it| it.patch.author == Author::Model) {
+            let audit = scanner.scan(&tree.target, &config.for_audit(), &|_| {})?;
+            problems = comparison.obscured(&audit.result.findings, &patches);
+        }
         let evidence = |it: &Problem| super::parsed().with(it.gate, Check::failed(&it.detail));
         let Some(otherwise) = problems.first().map(evidence) else {
             return Ok(Ok(Passed { tree, successors, evidence: Vec::new() }));
