@@ -262,8 +262,7 @@ impl Arguments {
 
 impl ModelOptions {
     fn model(&self) -> anyhow::Result<Option<Model>> {
-        let is_set = std::env::var("SLUICE_LLM_URL").is_ok_and(|url| !url.trim().is_empty());
-        if self.no_llm || !is_set {
+        if self.no_llm || !Endpoint::is_set() {
             return Ok(None);
         }
         Ok(Some(Model {

@@ -36,6 +36,11 @@ impl Endpoint {
         Ok(Self { api, model: model.to_owned(), key: key.map(str::to_owned), base })
     }
 
+    /// Whether the environment names a chat endpoint, usable or not.
+    pub fn is_set() -> bool {
+        variable("SLUICE_LLM_URL").is_some()
+    }
+
     /// The chat endpoint that the `SLUICE_LLM_` variables name.
     pub fn from_env() -> Result<Self, Failure> {
         let (url, model) = (required("SLUICE_LLM_URL")?, required("SLUICE_LLM_MODEL")?);
