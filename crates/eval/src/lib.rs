@@ -28,6 +28,7 @@ mod package;
 pub mod render;
 pub mod runner;
 pub mod score;
+pub mod shard;
 pub mod statistics;
 mod table;
 pub mod task;

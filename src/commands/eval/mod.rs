@@ -37,6 +37,8 @@ enum Step {
     Prepare(prepare::Prepare),
     /// Run a scanner on the tasks
     Run(run::Run),
+    /// Check and gather the shards of a run
+    Merge(run::Merge),
     /// Judge a tool's SARIF against each task's labels
     Match(score::Match),
     /// Give each matched finding a verdict
@@ -68,6 +70,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<Status> {
         Step::Package(step) => step.run(),
         Step::Prepare(step) => step.run(),
         Step::Run(step) => step.run(),
+        Step::Merge(step) => step.run(),
         Step::Match(step) => step.run(),
         Step::Exploit(step) => step.run(),
         Step::Score(step) => step.run(),

@@ -1,13 +1,16 @@
-//! `sluice eval run`.
+//! `sluice eval run` and `sluice eval merge`.
 
 use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Context;
-use sluice::eval::{RunOptions, Scanner};
+use sluice::eval::shard::{Merged, Shard};
+use sluice::eval::{RunOptions, Scanner, StepReport};
+use sluice::report::counted;
 
 use super::{Status, Workspace, tell};
+use crate::output;
 
 #[derive(clap::Args)]
 pub struct Run {
@@ -44,11 +47,60 @@ pub struct Run {
     /// Also scan the base and head of SASTbench's pull requests
     #[arg(long)]
     pr: bool,
+    #[command(flatten)]
+    shard: ShardOption,
     /// Further arguments for the scanner
     #[arg(last = true, value_name = "ARGUMENT")]
     arguments: Vec<String>,
     #[command(flatten)]
     workspace: Workspace,
+}
+
+#[derive(clap::Args)]
+pub struct Merge {
+    /// The name that the shards' results were given
+    #[arg(long, value_name = "NAME")]
+    tool: String,
+    /// The shards' results directories [default: they shared the one that --results names]
+    #[arg(value_name = "DIR")]
+    shards: Vec<PathBuf>,
+    #[command(flatten)]
+    workspace: Workspace,
+}
+
+#[derive(clap::Args)]
+pub(super) struct ShardOption {
+    /// Only the I-th of N parts, from 1/N to N/N [default: this task of a Slurm array or of a
+    /// Kubernetes Indexed Job]
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+}
+
+impl ShardOption {
+    pub(super) fn resolve(&self) -> anyhow::Result<Option<Shard>> {
+        if self.shard.is_some() {
+            return Ok(self.shard);
+        }
+        let tell = |shard: &Shard| output::tell("shard", &format!("{shard}, from the scheduler"));
+        Ok(Shard::from_scheduler()?.inspect(tell))
+    }
+}
+
+impl Merge {
+    pub fn run(self) -> anyhow::Result<Status> {
+        Ok(tell_merged(&self.workspace.harness().merge(&self.tool, &self.shards)?))
+    }
+}
+
+/// What failed in any shard gives exit status 1, as it does in a run that is not split.
+pub(super) fn tell_merged(merged: &Merged) -> Status {
+    let notes = vec![format!(
+        "{} of one campaign, with {} between them",
+        counted(merged.records.len(), "shard"),
+        counted(merged.keys(), "item")
+    )];
+    let (done, failures) = (merged.records.len(), merged.failures());
+    tell("merge", &StepReport { done, failures, notes, ..StepReport::default() })
 }
 
 impl Run {
@@ -60,6 +112,7 @@ impl Run {
             timeout: Duration::from_secs(self.timeout.get()),
             force: self.force,
             pull_requests: self.pr,
+            shard: self.shard.resolve()?,
         };
         Ok(tell("run", &self.workspace.harness().run(&self.tool, &scanner, &options)?))
     }

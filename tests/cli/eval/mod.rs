@@ -11,6 +11,7 @@ mod proofs;
 mod reports;
 mod runner;
 mod sastbench;
+mod shards;
 mod triage;
 mod xast;
 

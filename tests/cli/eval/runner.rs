@@ -8,10 +8,10 @@ use super::owasp::perfect;
 use super::{assert_has, counts, sarif};
 use crate::support::{JAVA, PYTHON, Project};
 
-const SCRIPTED: &str = "run --tool t --command 'sh scanner.sh {source} {output}'";
+pub const SCRIPTED: &str = "run --tool t --command 'sh scanner.sh {source} {output}'";
 
 /// One task for each name, whose tree holds the script that the scanner follows there.
-fn scripted(tasks: &[(&str, &str)]) -> Project {
+pub fn scripted(tasks: &[(&str, &str)]) -> Project {
     let project = Project::new()
         .with("scanner.sh", "echo run >>calls; . \"$1/do.sh\"")
         .with("clean.sarif", sarif(&[]));
@@ -25,9 +25,9 @@ fn scripted(tasks: &[(&str, &str)]) -> Project {
     project
 }
 
-const CLEAN: &str = "cp clean.sarif \"$2\"";
+pub const CLEAN: &str = "cp clean.sarif \"$2\"";
 
-fn calls(project: &Project) -> usize {
+pub fn calls(project: &Project) -> usize {
     project.read("calls").lines().count()
 }
 

@@ -2,6 +2,7 @@
 
 mod scan;
 mod scanner;
+mod shards;
 
 use std::num::NonZeroUsize;
 use std::time::Duration;
@@ -18,6 +19,7 @@ use crate::harness::Progress;
 use crate::layout::ToolFiles;
 use crate::matching::Status;
 use crate::package::contents::{self, Snapshot};
+use crate::shard::Shard;
 use crate::task::{Side, Task, Tree, grouped, sorted_set};
 use crate::{Error, Harness, Result, StepReport, benchmarks};
 
@@ -36,12 +38,14 @@ pub struct RunOptions {
     pub force: bool,
     /// Also scan the trees of simulated pull requests.
     pub pull_requests: bool,
+    /// Only this share of the scans.
+    pub shard: Option<Shard>,
 }
 
 impl Default for RunOptions {
     fn default() -> Self {
         let timeout = Duration::from_secs(3600);
-        Self { limit: None, jobs: None, timeout, force: false, pull_requests: false }
+        Self { limit: None, jobs: None, timeout, force: false, pull_requests: false, shard: None }
     }
 }
 
@@ -115,21 +119,11 @@ impl Harness {
             return Err(Error::Usage(cause.to_owned()));
         }
         fs::create_dir_all(&run.files.raw)?;
-        let mut report = StepReport::default();
-        // One at a time, since two scans may need the same tree.
-        for Wanted { task, .. } in scans.values().map(|group| group[0]) {
-            for (_, tree) in task.trees() {
-                if let Err(error) = self.obtain(task, tree, Network::Forbidden) {
-                    report.notes.push(format!("{}: {error}", task.task_id));
-                }
-            }
-        }
-        let pool =
-            rayon::ThreadPoolBuilder::new().num_threads(options.jobs.map_or(0, NonZeroUsize::get));
-        let pool = pool.build().map_err(std::io::Error::other)?;
-        let groups: Vec<_> = scans.into_values().collect();
-        let outcomes: Vec<_> = pool
-            .install(|| groups.par_iter().with_max_len(1).map(|group| run.scan(group)).collect());
+        let mut groups: Vec<_> = scans.into_values().collect();
+        let part = options.shard.map(|shard| run.begin(tool, shard, &tasks, &mut groups));
+        let part = part.transpose()?;
+        let mut report = StepReport { notes: run.obtain_trees(&groups), ..StepReport::default() };
+        let outcomes = in_parallel(&groups, options.jobs, |group| run.scan(group))?;
         for (group, outcome) in groups.iter().zip(outcomes) {
             report.record(&group[0].output_name(), outcome);
         }
@@ -139,11 +133,41 @@ impl Harness {
                 "{trees} not scanned: not fetched, or in a language that {tool} lacks"
             ));
         }
+        if let Some(part) = part {
+            part.finish(run.results_of(&groups), &report.failures)?;
+        }
         Ok(report)
     }
 }
 
+/// Does `work` for each item, so many at once or one for each core. The results are in order.
+pub(crate) fn in_parallel<T: Sync, R: Send>(
+    items: &[T],
+    jobs: Option<NonZeroUsize>,
+    work: impl Fn(&T) -> R + Sync,
+) -> Result<Vec<R>> {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(jobs.map_or(0, NonZeroUsize::get));
+    let pool = pool.build().map_err(std::io::Error::other)?;
+    Ok(pool.install(|| items.par_iter().with_max_len(1).map(&work).collect()))
+}
+
 impl Run<'_> {
+    /// One at a time, since two scans may need the same tree. Returns what went wrong.
+    fn obtain_trees(&self, scans: &[Vec<Wanted>]) -> Vec<String> {
+        let mut notes = Vec::new();
+        for Wanted { task, .. } in scans.iter().map(|group| group[0]) {
+            for (_, tree) in task.trees().filter(|(_, tree)| !tree.is_present()) {
+                // Shards share a corpus. One that cannot be locked may still be read.
+                let lock = std::fs::File::create(self.harness.layout.corpus.join(".lock"));
+                let _turn = lock.and_then(|file| file.lock().map(|()| file));
+                if let Err(error) = self.harness.obtain(task, tree, Network::Forbidden) {
+                    notes.push(format!("{}: {error}", task.task_id));
+                }
+            }
+        }
+        notes
+    }
+
     fn wanted<'a>(&self, task: &'a Task) -> Vec<Wanted<'a>> {
         let is_wanted = |side: &Side| match side {
             _ if self.scanner.reviews_changes() => *side == Side::Review,

@@ -1,12 +1,12 @@
 //! How a scanner is started: a list of commands with placeholders, never passed through a shell.
 
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use serde::Serialize;
 
-use crate::{Error, Result};
+use crate::{Error, Result, files};
 
 /// Each preset's name, commands and languages. No languages means any.
 const PRESETS: &[(&str, &[&str], &str)] = &[
@@ -114,7 +114,21 @@ impl Scanner {
 
     /// Checks that it can start, and returns text that changes when the command, the program or a
     /// file named in its arguments does.
-    pub(super) fn identity(&self) -> Result<String> {
+    pub(crate) fn identity(&self) -> Result<String> {
+        let stamps = self.inputs()?.into_iter().filter_map(|path| path.metadata().ok());
+        let stamps: Vec<_> = stamps.map(|data| (data.len(), data.modified().ok())).collect();
+        files::digest_of_json(&(self, stamps))
+    }
+
+    /// The same, but equal on machines that installed the program at another time or place.
+    pub(crate) fn portable_identity(&self) -> Result<String> {
+        let contents = self.inputs()?.into_iter().map(|path| fs_err::read(path).map(files::digest));
+        let contents = contents.collect::<Result<Vec<_>, _>>()?;
+        files::digest_of_json(&(self.clone().with_program(Path::new("")), contents))
+    }
+
+    /// The programs, and the files that their arguments name.
+    fn inputs(&self) -> Result<Vec<PathBuf>> {
         if !self.uses("{source}") && !self.reviews_changes() {
             return Err(Error::Usage(
                 "the command needs {source}, for the tree to scan".to_owned(),
@@ -134,11 +148,10 @@ impl Scanner {
                 || Error::Usage(format!("cannot find `{name}`; install it, or give --program"));
             inputs.push(which::which(name).map_err(|_| cause())?);
         }
-        inputs.extend(words().filter_map(|word| word.rsplit('=').next()).map(Into::into));
-        let stamps =
-            inputs.iter().filter_map(|path| path.metadata().ok().filter(|data| data.is_file()));
-        let stamps: Vec<_> = stamps.map(|data| (data.len(), data.modified().ok())).collect();
-        crate::files::digest_of_json(&(self, stamps))
+        let arguments = self.commands.iter().flat_map(|command| &command[1..]);
+        inputs.extend(arguments.filter_map(|word| word.rsplit('=').next()).map(Into::into));
+        inputs.retain(|path| path.is_file());
+        Ok(inputs)
     }
 
     pub(super) fn commands(&self, values: &[(&str, OsString)]) -> Vec<Command> {
