@@ -14,6 +14,7 @@
 
 use std::path::PathBuf;
 
+pub use sluice_controls as controls;
 pub use sluice_eval as eval;
 pub use sluice_finding as finding;
 pub use sluice_fix as fix;

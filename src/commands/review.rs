@@ -6,6 +6,7 @@ use std::time::{Duration, Instant, SystemTime};
 use std::{panic, thread};
 
 use anyhow::Context;
+use sluice::controls::{Table, refer};
 use sluice::finding::{ChangeSummary, ScanResult};
 use sluice::scan::review::{Change, Checkout, Outside, Review, ReviewError, Reviewed};
 use sluice::scan::{Config, Scan, Target};
@@ -112,6 +113,7 @@ impl Options {
         } else {
             sluice_process::abandon_children();
         }
+        refer(&mut latest, Table::built_in());
         let result = ManuallyDrop::new(latest);
         let status = options.shared.report(&result, fail_on, started);
         if result.is_unfinished() {

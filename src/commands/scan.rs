@@ -4,6 +4,7 @@ use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 use std::time::SystemTime;
 
+use sluice::controls::{Table, refer};
 use sluice::scan::Target;
 
 use super::{Status, baseline, outside, shared, triage};
@@ -47,6 +48,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<Status> {
         stages.hunt(&mut scan.result, &subject, &scanner, &line);
         arguments.shared.suggest(&mut scan.result, target, &subject.masks, &scanner);
         scan.result.llm = stages.usage();
+        refer(&mut scan.result, Table::built_in());
         ManuallyDrop::new(scan)
     };
     let result = &scan.result;

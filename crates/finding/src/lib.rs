@@ -3,6 +3,7 @@
 //! Nothing here knows how a finding was made or how it is shown.
 
 mod change;
+mod control;
 mod dependency;
 mod finding;
 mod grade;
@@ -19,6 +20,7 @@ mod suggestion;
 mod weakness;
 
 pub use change::{ChangeSummary, Comparison, Edit, Introduction};
+pub use control::{ControlInfo, ControlOutcome, ControlRef, Controls, Framework};
 pub use dependency::{Dependency, Imported};
 pub use finding::{Finding, Flow, InputKind, RuleInfo, Step, StepKind};
 pub use grade::{Confidence, FailOn, Severity, UnknownWord};

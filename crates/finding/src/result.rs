@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use crate::{
-    ChangeSummary, Finding, Fingerprint, Hunt, Introduction, LlmUsage, ReportPath, RuleInfo,
-    Suggestion, Triage,
+    ChangeSummary, Controls, Finding, Fingerprint, Hunt, Introduction, LlmUsage, ReportPath,
+    RuleInfo, Suggestion, Triage,
 };
 
 #[derive(Debug, Default)]
@@ -31,6 +31,8 @@ pub struct ScanResult {
     /// Set by a review, whose findings are only the new ones.
     pub change: Option<ChangeSummary>,
     pub triage: Triage,
+    /// Worked out only once the findings are final.
+    pub controls: Controls,
     /// Exact fixes, which are worked out only for a format that shows them.
     pub suggestions: BTreeMap<Fingerprint, Suggestion>,
     /// Set if a model was to hunt.

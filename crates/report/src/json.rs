@@ -6,6 +6,7 @@ use serde::{Serialize, Serializer};
 use serde_json::Value;
 use sluice_finding::{self as finding, Imported, InputKind, NoteKind, ScanResult, StepKind};
 
+use crate::json_controls::Reference;
 use crate::{TOOL_NAME, TOOL_VERSION, json_change, json_hunt, json_triage, remarks, write_json};
 
 const VERSION: u32 = 1;
@@ -119,6 +120,9 @@ struct Finding<'a> {
     fingerprint: String,
     flows: Vec<Flow<'a>>,
     reported_by: Vec<Reporter<'a>>,
+    control_refs: Vec<Reference<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    control_outcome: Option<&'static str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     dependency: Option<Dependency<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -143,6 +147,8 @@ impl<'a> Finding<'a> {
             fingerprint: finding.fingerprint.to_string(),
             flows: finding.flows.iter().map(Flow::new).collect(),
             reported_by: Reporter::all(finding),
+            control_refs: Reference::all(finding, result),
+            control_outcome: result.control_outcome(finding).map(|it| it.name()),
             dependency: finding.dependency.as_deref().map(Dependency::new),
             change: result.introduction(finding).map(json_change::introduction),
             triage: json_triage::judgement(finding, result),

@@ -4,7 +4,10 @@ use serde_json::{Value, json};
 use sluice_finding::{Evidence, Finding, Judgement, LlmUsage, Outcome, ScanResult};
 
 pub(crate) fn judgement(finding: &Finding, result: &ScanResult) -> Option<Value> {
-    let judgement = result.judgement(finding)?;
+    result.judgement(finding).map(described)
+}
+
+pub(crate) fn described(judgement: &Judgement) -> Value {
     let mut value = match judgement {
         Judgement::Person { reason, .. } => json!({ "by": "person", "reason": reason }),
         Judgement::Unjudged(why) => json!({ "reason": why }),
@@ -22,7 +25,7 @@ pub(crate) fn judgement(finding: &Finding, result: &ScanResult) -> Option<Value>
         }
     };
     value["outcome"] = judgement.outcome().name().into();
-    Some(value)
+    value
 }
 
 pub(crate) fn evidence(Evidence { path, line, last_line, quote }: &Evidence) -> Value {

@@ -7,6 +7,7 @@ mod gitlab;
 mod hunt;
 mod json;
 mod json_change;
+mod json_controls;
 mod json_hunt;
 mod json_triage;
 mod markdown;
@@ -17,6 +18,7 @@ mod remarks;
 mod sarif;
 mod text;
 mod triage;
+pub mod wording;
 
 use std::cmp::Reverse;
 use std::io::{self, Write};

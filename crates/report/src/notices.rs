@@ -25,7 +25,7 @@ pub(crate) fn statements(result: &ScanResult) -> impl Iterator<Item = Statement>
 }
 
 /// A sentence for each thing that was asked for and not done.
-pub(crate) fn warnings(result: &ScanResult) -> impl Iterator<Item = String> {
+pub fn warnings(result: &ScanResult) -> impl Iterator<Item = String> {
     change::unfinished(result)
         .chain(triage::unjudged_warnings(result))
         .chain(hunt::hunt_warnings(result))

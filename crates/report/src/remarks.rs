@@ -7,7 +7,7 @@ use crate::{change, triage};
 /// How many of a finding's sources are named where there is no room for a trace.
 const MAX_SOURCES: usize = 4;
 
-pub(crate) fn grade(Finding { rule, severity, confidence, .. }: &Finding) -> String {
+pub fn grade(Finding { rule, severity, confidence, .. }: &Finding) -> String {
     let cwes: String = rule.cwes.iter().map(|cwe| format!("{cwe}, ")).collect();
     format!("{cwes}{severity} severity, {confidence} confidence")
 }
@@ -25,7 +25,7 @@ pub(crate) fn step(flow: &Flow, step: &Step, introduction: Option<&Introduction>
     format!("{}{}", flow.describe(step), if is_changed { " (changed)" } else { "" })
 }
 
-pub(crate) fn all(finding: &Finding, result: &ScanResult) -> Vec<String> {
+pub fn all(finding: &Finding, result: &ScanResult) -> Vec<String> {
     let mut remarks = result.introduction(finding).map(change::remarks).unwrap_or_default();
     if let Some(dependency) = &finding.dependency {
         remarks.push(format!("published as {}", dependency.advisories.join(", ")));
@@ -47,7 +47,7 @@ pub(crate) fn all(finding: &Finding, result: &ScanResult) -> Vec<String> {
 }
 
 /// An outside scanner may give none.
-pub(crate) fn remedy(finding: &Finding) -> Option<String> {
+pub fn remedy(finding: &Finding) -> Option<String> {
     if let Some(dependency) = &finding.dependency {
         return Some(upgrade(dependency));
     }
@@ -63,7 +63,7 @@ pub(crate) fn upgrade(Dependency { name, fixed, .. }: &Dependency) -> String {
     }
 }
 
-pub(crate) fn sentence(remark: &str) -> String {
+pub fn sentence(remark: &str) -> String {
     let (first, rest) = remark.split_at(remark.ceil_char_boundary(1));
     format!("{}{}.", first.to_uppercase(), rest.trim_end_matches('.'))
 }

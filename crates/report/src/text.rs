@@ -184,7 +184,7 @@ pub(crate) fn summary(result: &ScanResult) -> String {
     parts.join("; ") + "."
 }
 
-fn scanner_name(run: &ScannerRun) -> String {
+pub fn scanner_name(run: &ScannerRun) -> String {
     match &run.database_date {
         Some(date) => format!("{} (database of {date})", run.name),
         None => run.name.clone(),

@@ -46,7 +46,7 @@ pub(crate) fn remarks(finding: &Finding, result: &ScanResult) -> impl Iterator<I
 }
 
 /// Who judged, and on what.
-pub(crate) fn grounds(judgement: &Judgement) -> String {
+pub fn grounds(judgement: &Judgement) -> String {
     match judgement {
         Judgement::Person { reason, .. } => format!("by a person: {reason}"),
         Judgement::Unjudged(why) => why.clone(),
@@ -70,7 +70,7 @@ pub(crate) fn totals(result: &ScanResult) -> impl Iterator<Item = String> {
     counts.chain(result.hunt.as_ref().map(hunt::total)).chain(result.llm.as_ref().map(usage))
 }
 
-fn usage(LlmUsage { model, requests, input_tokens, output_tokens, time }: &LlmUsage) -> String {
+pub fn usage(LlmUsage { model, requests, input_tokens, output_tokens, time }: &LlmUsage) -> String {
     format!(
         "{} to {model}, with {input_tokens} tokens in and {output_tokens} out, in {:.1} s",
         counted(*requests as usize, "request"),

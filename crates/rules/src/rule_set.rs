@@ -67,6 +67,14 @@ impl RuleSet {
         compiled.as_ref().map_err(Clone::clone)
     }
 
+    /// The rules that the language's models give anything to find. Secrets are also searched for
+    /// as text, which takes no model.
+    pub fn with_models(&self, language: Language) -> Result<Vec<&Rule>, DefinitionError> {
+        let models = self.models(language)?;
+        let rules = self.rules.iter().enumerate();
+        Ok(rules.filter(|it| models.can_report(RuleId::new(it.0))).map(|it| it.1).collect())
+    }
+
     fn specs(&self) -> Vec<RuleSpec> {
         self.rules.iter().map(|rule| rule.flow.clone()).collect()
     }

@@ -33,6 +33,8 @@ pub struct Config {
     pub(crate) files: Vec<PathBuf>,
     /// The file's `exclude` patterns, which run from its own directory.
     pub(crate) excluded: Gitignore,
+    /// The same patterns, as they are written.
+    pub excluded_patterns: Vec<String>,
 }
 
 /// What the command line may change after the file is read.
@@ -99,6 +101,7 @@ impl Config {
             definitions: self.definitions,
             files: self.files.clone(),
             excluded: self.excluded.clone(),
+            excluded_patterns: self.excluded_patterns.clone(),
         }
     }
 
@@ -201,7 +204,9 @@ impl Config {
             exclude: Vec::new(),
         };
         let excluded = excluded.build().map_err(|cause| document.error(0, cause))?;
-        Ok(Self { rules, settings, cache: Cache::default(), definitions, files, excluded })
+        let excluded_patterns = file.exclude.into_iter().map(Spanned::into_inner).collect();
+        let cache = Cache::default();
+        Ok(Self { rules, settings, cache, definitions, files, excluded, excluded_patterns })
     }
 
     /// Everything that the file and the command line leave out of a walk.

@@ -1,5 +1,6 @@
 //! What layers outside the engine may know of a scan: its files, and what their code declares.
 
+use std::collections::BTreeSet;
 use std::io;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -9,7 +10,7 @@ use rustc_hash::FxHashSet;
 use sluice_finding::{Cwe, ReportPath};
 use sluice_ir::{Language, Module, Program};
 
-use crate::snapshot::Opened;
+use crate::snapshot::{Opened, Repository};
 use crate::test_code::is_test_code;
 use crate::walk::IGNORE_FILE;
 use crate::{Config, Scan, ScanError, Target, skip, source, suppression, walk};
@@ -55,6 +56,24 @@ impl<'a> Survey<'a> {
     /// The project's root, which holds every file.
     pub fn root(&self) -> &Path {
         &self.target.root
+    }
+
+    pub fn is_in_repository(&self) -> bool {
+        self.target.in_repository
+    }
+
+    /// The commit that is checked out, if there is one.
+    pub fn commit(&self) -> Option<String> {
+        let repository = Repository::open(self.root()).ok()?;
+        repository.with(|git| Some(git.head_id().ok()?.to_string()))
+    }
+
+    /// The files of patterns that leave paths out, in and above the scanned paths.
+    pub fn ignore_files(&self) -> Vec<PathBuf> {
+        let directories = self.files.iter().chain(self.arguments()).flat_map(|it| it.ancestors());
+        let directories: BTreeSet<_> =
+            directories.filter(|it| it.starts_with(self.root())).collect();
+        directories.iter().map(|it| it.join(IGNORE_FILE)).filter(|it| it.is_file()).collect()
     }
 
     /// The paths that were asked for.

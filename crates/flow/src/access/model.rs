@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use sluice_ir::Name;
 use smallvec::SmallVec;
 
+use super::Weakness;
 use crate::model::{LazyPattern, ModelFile, RuleId, RuleSpec};
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -174,6 +175,16 @@ impl Vocabulary {
 
     pub fn is_empty(&self) -> bool {
         self.verbs.is_empty()
+    }
+
+    /// Whether it is one of these rules, and the entries have what its check rests on.
+    pub fn can_report(&self, rule: RuleId) -> bool {
+        let knows = |meaning: Meaning| self.patterns[meaning as usize].is_some();
+        let is = |weakness: Weakness| self.rules[weakness as usize] == Some(rule);
+        !self.is_empty()
+            && self.rules.contains(&Some(rule))
+            && (!is(Weakness::Ownership) || knows(Meaning::Reads))
+            && (!is(Weakness::Assignment) || knows(Meaning::Assigns) || knows(Meaning::Copies))
     }
 
     pub fn means(&self, meaning: Meaning, spelling: &str) -> bool {

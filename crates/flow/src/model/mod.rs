@@ -4,6 +4,7 @@ mod compile;
 mod entry;
 mod names;
 mod place;
+mod reportable;
 mod spec;
 
 use sluice_ir::index_type;

@@ -15,7 +15,8 @@ use sluice_finding::{
 
 use self::limits::{Kept, Selection};
 use crate::{
-    TOOL_NAME, TOOL_VERSION, json, json_change, json_triage, notices, remarks, triage, write_json,
+    TOOL_NAME, TOOL_VERSION, json, json_change, json_controls, json_triage, notices, remarks,
+    triage, write_json,
 };
 
 const SCHEMA: &str =
@@ -72,6 +73,10 @@ impl Serialize for Run<'_> {
             &json!({ SOURCE_ROOT: { "uri": base_uri(result) } }),
         )?;
         run.serialize_entry("invocations", &[invocation])?;
+        let taxonomies = json_controls::taxonomies(result);
+        if !taxonomies.is_empty() {
+            run.serialize_entry("taxonomies", &taxonomies)?;
+        }
         run.serialize_entry("results", &Results(self))?;
         let scanners: Vec<_> = result.scanners.iter().map(json::Scanner::new).collect();
         let mut properties =
@@ -167,6 +172,13 @@ fn result(kept: &Kept<'_>, rules: &[&RuleInfo], whole: &ScanResult) -> Value {
     }
     if let Some(judgement) = json_triage::judgement(finding, whole) {
         result["properties"]["triage"] = judgement;
+    }
+    if !whole.control_refs(finding).is_empty() {
+        result["taxa"] = json_controls::taxa(finding, whole).into();
+        result["properties"]["controlRefs"] = json!(json_controls::Reference::all(finding, whole));
+    }
+    if let Some(outcome) = whole.control_outcome(finding) {
+        result["properties"]["controlOutcome"] = outcome.name().into();
     }
     if let Some(suggestion) = whole.suggestions.get(&finding.fingerprint) {
         result["fixes"] = json!([fix(suggestion, &location.path)]);
@@ -273,8 +285,12 @@ fn notification(note: &Note) -> Value {
     })
 }
 
+pub fn uri_of(path: &ReportPath) -> String {
+    percent_encode(path.as_bytes(), ESCAPED_IN_PATHS).to_string()
+}
+
 fn artifact(path: &ReportPath) -> Value {
-    let uri = percent_encode(path.as_bytes(), ESCAPED_IN_PATHS).to_string();
+    let uri = uri_of(path);
     // Only an outside scanner's report can name a file that is in no relation to the root.
     if uri.starts_with('/') {
         return json!({ "uri": format!("file://{uri}") });
