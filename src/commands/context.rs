@@ -5,13 +5,13 @@ use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::time::Instant;
 
-use clap::ValueEnum;
 use serde_json::{Value, json};
 use sluice::report::printable;
 use sluice::scan::Target;
 use sluice::triage::{Context, DEFAULT_BUDGET, Embeddings, FunctionInfo, Index, Piece, Region};
 use sluice_llm::Limits;
 
+use super::shared::PlainFormat;
 use super::{Status, shared, triage};
 use crate::output;
 use crate::progress::ProgressLine;
@@ -35,19 +35,13 @@ pub struct Arguments {
     #[arg(long, value_name = "N", default_value_t = 0)]
     similar: usize,
     /// The output's format
-    #[arg(long, short, value_enum, default_value_t = Format::Text)]
-    format: Format,
+    #[arg(long, short, value_enum, default_value_t = PlainFormat::Text)]
+    format: PlainFormat,
     /// Write to this file instead of standard output
     #[arg(long, short, value_name = "FILE")]
     output: Option<PathBuf>,
     #[command(flatten)]
     settings: shared::Settings,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Format {
-    Text,
-    Json,
 }
 
 pub fn run(arguments: Arguments) -> anyhow::Result<Status> {
@@ -93,12 +87,12 @@ pub fn run(arguments: Arguments) -> anyhow::Result<Status> {
         triage::warn_of_embeddings(&embeddings);
     }
     output::emit(arguments.output.as_deref(), |out| match arguments.format {
-        Format::Text => {
+        PlainFormat::Text => {
             let text = context.to_string();
             let mut lines = text.lines().map(str::to_owned).chain(similar.iter().map(similar_line));
             lines.try_for_each(|line| writeln!(out, "{}", printable(&line)))
         }
-        Format::Json => {
+        PlainFormat::Json => {
             let mut document = context_json(&context, arguments.budget, function.as_ref());
             document["milliseconds"] = json!((milliseconds * 10.0).round() / 10.0);
             document["similar"] = similar.iter().map(similar_json).collect();

@@ -3,15 +3,20 @@
 use std::io;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::str::FromStr;
 use std::time::SystemTime;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ColorChoice, ValueEnum};
-use sluice::finding::{Confidence, FailOn, ScanResult};
+use sluice::finding::{Confidence, FailOn, ScanResult, UnknownWord};
 use sluice::report::{self, Format};
 use sluice::scan::{Cache, Config, Mask, Scanner, Target};
 
 use super::Status;
 use crate::output;
+
+/// A page only describes a fix, and working out thousands takes longer than the scan.
+const MAX_FIXES_IN_A_PAGE: usize = 1000;
 
 #[derive(clap::Args)]
 #[group(id = "shared")]
@@ -22,9 +27,8 @@ pub struct Options {
     /// Write the report to this file instead of standard output
     #[arg(long, short, value_name = "FILE")]
     output: Option<PathBuf>,
-    /// The least severity that gives exit status 1: low, medium, high, critical or never
-    /// [default: low]
-    #[arg(long, value_name = "SEVERITY")]
+    /// The least severity that gives exit status 1 [default: low]
+    #[arg(long, value_name = "SEVERITY", value_parser = one_of::<FailOn>(&["low", "medium", "high", "critical", "never"]))]
     fail_on: Option<FailOn>,
     /// Exit with status 2 if anything was skipped, partly read or partly analysed
     #[arg(long)]
@@ -39,8 +43,8 @@ pub struct Options {
 /// Those that decide what is found.
 #[derive(clap::Args)]
 pub struct Settings {
-    /// The least confidence to report: low (for audits), medium or high [default: medium]
-    #[arg(long, value_name = "CONFIDENCE")]
+    /// The least confidence to report; low is for audits [default: medium]
+    #[arg(long, value_name = "CONFIDENCE", value_parser = one_of::<Confidence>(&["low", "medium", "high"]))]
     min_confidence: Option<Confidence>,
     /// Leave out paths that match this .gitignore-style pattern; may be repeated
     #[arg(long, value_name = "PATTERN")]
@@ -63,10 +67,19 @@ enum FormatName {
     Json,
     /// For a pull request's comment
     Markdown,
+    /// One page for a browser, with filters
+    Html,
     /// Annotations in GitHub Actions
     Github,
     /// GitLab's SAST report
     Gitlab,
+}
+
+/// For output that is no report of findings.
+#[derive(Clone, Copy, ValueEnum)]
+pub enum PlainFormat {
+    Text,
+    Json,
 }
 
 impl Settings {
@@ -108,7 +121,12 @@ impl Options {
         masks: &[&Mask],
         scanner: &Scanner,
     ) {
-        if matches!(self.format, FormatName::Sarif) {
+        let are_shown = match self.format {
+            FormatName::Sarif => true,
+            FormatName::Html => result.findings.len() <= MAX_FIXES_IN_A_PAGE,
+            _ => false,
+        };
+        if are_shown {
             result.suggestions =
                 scanner.run(|| sluice::fix::suggest(&result.findings, target, masks));
         }
@@ -146,10 +164,19 @@ impl Options {
             FormatName::Sarif => Format::Sarif,
             FormatName::Json => Format::Json,
             FormatName::Markdown => Format::Markdown,
+            FormatName::Html => Format::Html,
             FormatName::Github => Format::Github,
             FormatName::Gitlab => Format::Gitlab { started },
         }
     }
+}
+
+/// Lets the help and a shell's completion offer the words.
+fn one_of<T>(words: &'static [&'static str]) -> impl TypedValueParser<Value = T>
+where
+    T: FromStr<Err = UnknownWord> + Clone + Send + Sync + 'static,
+{
+    PossibleValuesParser::new(words).try_map(|word| word.parse::<T>())
 }
 
 pub fn count(text: &str) -> Result<NonZeroUsize, &'static str> {

@@ -4,6 +4,7 @@ mod baseline;
 mod change;
 mod github;
 mod gitlab;
+pub mod html;
 mod hunt;
 mod json;
 mod json_change;
@@ -42,6 +43,7 @@ pub enum Format {
     Sarif,
     Json,
     Markdown,
+    Html,
     Github,
     Gitlab { started: SystemTime },
 }
@@ -53,6 +55,7 @@ pub fn write(result: &ScanResult, format: Format, out: &mut dyn Write) -> io::Re
         Format::Json => json::write(result, out).map(|()| Vec::new()),
         Format::Sarif => sarif::write(result, out),
         Format::Markdown => markdown::write(result, out),
+        Format::Html => html::write(result, out).map(|()| Vec::new()),
         Format::Github => github::write(result, out).map(|()| Vec::new()),
         Format::Gitlab { started } => gitlab::write(result, started, out).map(|()| Vec::new()),
     }
