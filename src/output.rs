@@ -7,6 +7,7 @@ use std::path::Path;
 use anyhow::Context;
 use clap::ColorChoice;
 use sluice::report::printable;
+use sluice::rules::secrets::{self, Mask};
 
 /// Runs `write` on a file, or on standard output. Gives `None` if the reader went away first,
 /// which is no error: `head` has seen all that it wanted.
@@ -47,6 +48,9 @@ pub fn is_coloured(choice: ColorChoice, path: Option<&Path>) -> bool {
 
 /// Says something on standard error. If that is closed, there is nobody left to tell.
 pub fn tell(level: &str, message: &str) {
+    // An error may quote the project's own files.
+    let found = if level == "error" { secrets::find("", message) } else { Vec::new() };
+    let message = Mask::ranges(message, found.into_iter().flat_map(|secret| secret.parts));
     let lines: Vec<_> = message.lines().map(printable).collect();
     let _ = writeln!(io::stderr(), "{level}: {}", lines.join("\n  "));
 }
