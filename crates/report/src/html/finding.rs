@@ -1,7 +1,7 @@
 //! One finding: its place, its traces on the code, and its remedy.
 
 use maud::{Markup, html};
-use sluice_finding::{Finding, Flow, Introduction, Location, ScanResult, StepKind};
+use sluice_finding::{ControlRef, Finding, Flow, Introduction, Location, ScanResult, StepKind};
 
 use super::code;
 use super::page::prose;
@@ -14,6 +14,7 @@ const MAX_TRACES: usize = 10;
 pub(super) fn card(finding: &Finding, rule: usize, is_open: bool, result: &ScanResult) -> Markup {
     let Finding { location: place, severity, fingerprint, symbol, flows, .. } = finding;
     let introduction = result.introduction(finding);
+    let controls = result.control_refs(finding);
     let is_traced = flows.first().is_some_and(|it| it.steps.iter().any(|it| it.location == *place));
     html! {
         details class={ "finding " (severity) } id=(fingerprint) data-rule=(rule) open[is_open] {
@@ -51,6 +52,17 @@ pub(super) fn card(finding: &Finding, rule: usize, is_open: bool, result: &ScanR
             @if let Some(remedy) = remarks::remedy(finding) { p { b { "Remedy." } " " (prose(&remedy)) } }
             @if let Some(fix) = result.suggestions.get(fingerprint) {
                 p { b { "With " code { "sluice fix" } "." } " " (prose(&fix.description)) }
+            }
+            @if !controls.is_empty() {
+                p.soft {
+                    "Controls: "
+                    @for (index, ControlRef { control, .. }) in controls.iter().enumerate() {
+                        @if index > 0 { ", " }
+                        span title=(printable(&control.title)) {
+                            (printable(&control.framework)) " " (printable(&control.id))
+                        }
+                    }
+                }
             }
             p.fingerprint { "Fingerprint " a href={ "#" (fingerprint) } { (fingerprint) } }
         }
