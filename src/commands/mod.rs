@@ -1,11 +1,14 @@
 //! One module for each command.
 
 mod baseline;
+mod completions;
 mod context;
 mod eval;
 mod fix;
 mod hook;
 mod hunt;
+mod manual;
+mod mcp;
 mod outside;
 mod review;
 mod rules;
@@ -35,6 +38,12 @@ pub enum Command {
     Rules(rules::Arguments),
     /// Score any scanner on public benchmarks
     Eval(Box<eval::Arguments>),
+    /// Offer scan, review, context and the rules to a coding agent, over standard input and output
+    Mcp(mcp::Arguments),
+    /// Print a shell's script for completing sluice's commands and options
+    Completions(completions::Arguments),
+    /// Print a manual page, or write them all
+    Manual(manual::Arguments),
 }
 
 /// The process's exit status.
@@ -57,6 +66,9 @@ impl Command {
             Self::Sbom(arguments) => sbom::run(arguments),
             Self::Rules(arguments) => rules::run(arguments),
             Self::Eval(arguments) => eval::run(*arguments),
+            Self::Mcp(arguments) => mcp::run(arguments),
+            Self::Completions(arguments) => completions::run(arguments),
+            Self::Manual(arguments) => manual::run(arguments),
         }
     }
 }

@@ -14,7 +14,12 @@ mod files;
 mod fix;
 mod fixtures;
 mod forges;
+#[cfg(unix)]
+mod html;
 mod identity;
+mod manual;
+#[cfg(unix)]
+mod mcp;
 #[cfg(unix)]
 mod outside;
 mod paths;
@@ -29,3 +34,5 @@ mod suppressions;
 mod traces;
 #[cfg(unix)]
 mod triage;
+#[cfg(unix)]
+mod untrusted;

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::support::{PYTHON, Project};
 
-pub const FORMATS: [&str; 6] = ["text", "json", "sarif", "markdown", "github", "gitlab"];
+pub const FORMATS: [&str; 7] = ["text", "json", "sarif", "markdown", "html", "github", "gitlab"];
 
 /// The same letters and digits for the same seed.
 fn random(length: usize, seed: u64) -> String {

@@ -5,9 +5,8 @@ use sluice::scan::{Config, Scanner};
 
 use super::{GUARD, GUARDED_VIEW, NO_GUARD, Repo, SHELL, secret, view};
 use crate::reports::sarif_schema;
+use crate::secrets::FORMATS;
 use crate::support::{JAVA, JAVASCRIPT, PYTHON};
-
-const FORMATS: [&str; 6] = ["text", "json", "sarif", "markdown", "github", "gitlab"];
 
 /// Its last commit removes a guard, adds a source, fixes a flaw and suppresses another.
 fn eventful() -> Repo {

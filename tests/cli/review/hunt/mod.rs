@@ -167,7 +167,7 @@ fn a_removed_check_is_reported_as_the_models_in_either_api() {
 #[test]
 fn every_format_says_that_a_model_found_it() {
     let (repo, server) = (weakened(), Script::finding("notes.py", CALL).start());
-    for format in ["text", "sarif", "markdown", "github", "gitlab"] {
+    for format in ["text", "sarif", "markdown", "html", "github", "gitlab"] {
         let run =
             Run::of(&mut repo.asking(&server, &format!("review HEAD~..HEAD --hunt -f {format}")));
         run.assert_status(1);
