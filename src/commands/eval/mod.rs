@@ -1,5 +1,6 @@
 //! `sluice eval`.
 
+mod list;
 mod prepare;
 mod run;
 mod score;
@@ -35,6 +36,8 @@ enum Step {
     Package(prepare::Package),
     /// Download, build, fetch and package
     Prepare(prepare::Prepare),
+    /// Print the packages, or where a tool's results go, as JSON
+    List(list::List),
     /// Run a scanner on the tasks
     Run(run::Run),
     /// Check and gather the shards of a run
@@ -69,6 +72,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<Status> {
         Step::Fetch(step) => step.run(),
         Step::Package(step) => step.run(),
         Step::Prepare(step) => step.run(),
+        Step::List(step) => step.run(),
         Step::Run(step) => step.run(),
         Step::Merge(step) => step.run(),
         Step::Match(step) => step.run(),

@@ -2,10 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use sluice::eval::validate::{self, Checked};
+use serde_json::{Value, json};
+use sluice::eval::validate::{self, Checked, Issue};
 use sluice::report::{counted, printable};
 
 use super::{Status, print};
+use crate::commands::shared::PlainFormat;
+
+const JSON_VERSION: u32 = 1;
 
 #[derive(clap::Args)]
 pub struct Check {
@@ -15,6 +19,9 @@ pub struct Check {
     /// Print a valid example instead
     #[arg(long)]
     reference: bool,
+    /// The output's format; JSON is one line for each file
+    #[arg(long, short, value_enum, default_value_t = PlainFormat::Text)]
+    format: PlainFormat,
 }
 
 #[derive(clap::Args)]
@@ -67,23 +74,41 @@ impl Check {
         let mut status = Status::Clean;
         for path in paths {
             let checked = check(&path);
-            let verdict = if checked.is_valid() {
-                format!("valid{}", content(&checked))
-            } else {
-                "invalid".to_owned()
-            };
-            let issues = checked.issues.iter().map(|issue| {
-                let level = if issue.is_error { "error" } else { "warning" };
-                format!("  {level}[{}]: {}", issue.code, issue.message)
-            });
-            let lines = [format!("{}: {verdict}", path.display())].into_iter().chain(issues);
-            print(&lines.map(|line| format!("{}\n", printable(&line))).collect::<String>())?;
+            print(&match self.format {
+                PlainFormat::Text => as_text(&path, &checked, &content(&checked)),
+                PlainFormat::Json => format!("{}\n", as_json(&path, &checked)),
+            })?;
             if !checked.is_valid() {
                 status = Status::Findings;
             }
         }
         Ok(status)
     }
+}
+
+fn as_text(path: &Path, checked: &Checked, content: &str) -> String {
+    let verdict = if checked.is_valid() { format!("valid{content}") } else { "invalid".to_owned() };
+    let issues = checked.issues.iter();
+    let issues = issues.map(|it| format!("  {}[{}]: {}", level(it), it.code, it.message));
+    let lines = [format!("{}: {verdict}", path.display())].into_iter().chain(issues);
+    lines.map(|line| format!("{}\n", printable(&line))).collect()
+}
+
+fn as_json(path: &Path, checked: &Checked) -> Value {
+    let issue =
+        |it: &Issue| json!({ "severity": level(it), "code": it.code, "message": it.message });
+    json!({
+        "version": JSON_VERSION,
+        "path": path.to_string_lossy(),
+        "valid": checked.is_valid(),
+        "issues": Vec::from_iter(checked.issues.iter().map(issue)),
+        "finding_count": checked.finding_count,
+        "rule_count": checked.rule_count,
+    })
+}
+
+fn level(issue: &Issue) -> &'static str {
+    if issue.is_error { "error" } else { "warning" }
 }
 
 impl RunPoc {
