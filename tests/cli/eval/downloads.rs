@@ -124,3 +124,23 @@ fn cybergym_comes_from_the_hub_pinned_limited_and_resumed() {
     let listing = project.outside("tar -tzf ./codebases/cybergym/cybergym__arvo:1.tar.gz");
     assert_eq!(listing, "cybergym__arvo:1/lib/src/parse.c");
 }
+
+#[test]
+fn no_entry_of_an_archive_leads_outside_its_tree() {
+    let (project, outside) = (Project::new(), Project::new().with("escaped", "old"));
+    project.write("made/src-vul/parse.c", "int main;");
+    project.write("escaped", "");
+    std::os::unix::fs::symlink(outside.path(""), project.path("made/src-vul/link")).unwrap();
+    let entries = "src-vul/parse.c src-vul/../../escaped src-vul/link src-vul/link/escaped";
+    project.outside(&format!("tar -czPf archive.tgz -C made {entries}"));
+    fs::remove_file(project.path("escaped")).unwrap();
+    outside.write("escaped", "new");
+
+    let address = hub(fs::read(project.path("archive.tgz")).unwrap(), Arc::default());
+    let mut prepare = project.eval_command("prepare -b cybergym --cybergym-limit 1");
+    Run::of(prepare.env("HF_ENDPOINT", address)).assert_status(0);
+    assert_eq!(outside.read("escaped"), "new");
+    assert_eq!(project.outside("find corpus -type l"), "");
+    let written = project.outside("find . -name escaped");
+    assert!(written.ends_with("/link/escaped") && written.lines().count() == 1, "{written}");
+}

@@ -177,20 +177,11 @@ fn the_page_draws_in_a_browser_from_its_one_file() {
     let project = with_markup_in_names();
     let page = project.read("reports/scorecard.html");
     assert!(!["src=", "href=", "url(", "<script"].iter().any(|reference| page.contains(reference)));
-    // A frame lets a script of ours measure the page, which allows no script of its own.
-    let source = page.replace('&', "&amp;").replace('"', "&quot;");
-    let measure = "const page = this.contentDocument, box = page.querySelector('circle').getBoundingClientRect();\
-        document.body.textContent = ['drawn:', box.width > 4, page.querySelectorAll('b').length,\
-        page.documentElement.scrollWidth <= 400].join(' ')";
-    project.write(
-        "frame.html",
-        format!("<iframe width=400 srcdoc=\"{source}\" onload=\"{measure}\"></iframe>"),
+    let measure = "page.defaultView.frameElement.width = 400;
+        return [page.querySelector('circle').getBoundingClientRect().width > 4,
+            page.querySelectorAll('b').length, page.documentElement.scrollWidth <= 400];";
+    assert_eq!(
+        crate::html::in_browser(&page, "allow-same-origin", measure),
+        json!([true, 0, true])
     );
-    let as_root = if project.outside("id -u") == "0" { "--no-sandbox" } else { "" };
-    let shown = project.outside(&format!(
-        "chromium --headless --disable-gpu --disable-quic --no-first-run --disable-background-networking \
-         --disable-component-update --disable-sync --user-data-dir=profile {as_root} --dump-dom 'file://{}'",
-        project.path("frame.html").display()
-    ));
-    assert_has(&shown, &["drawn: true 0 true"]);
 }

@@ -1,30 +1,18 @@
 //! One page that needs no other file, no script and no network.
 
-use maud::{DOCTYPE, Markup, PreEscaped, html};
+use maud::{Markup, html};
+use sluice_report::html::page::Page;
 use sluice_report::printable;
 
 use super::{Block, Cell, Document, Table};
 
 const STYLE: &str = include_str!("style.css");
-const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'";
 const MOST_UNFOLDED: usize = 10;
 
 impl Document {
     pub fn to_html(&self) -> String {
-        let page = html! {
-            (DOCTYPE)
-            html lang="en" {
-                head {
-                    meta charset="utf-8";
-                    meta name="viewport" content="width=device-width, initial-scale=1";
-                    meta http-equiv="Content-Security-Policy" content=(POLICY);
-                    title { (self.title) }
-                    style { (PreEscaped(STYLE)) }
-                }
-                body { main { h1 { (self.title) } @for one in &self.blocks { (block(one)) } } }
-            }
-        };
-        page.into_string()
+        let page = Page { title: &self.title, style: STYLE, ..Page::default() };
+        page.render(html! { h1 { (self.title) } @for one in &self.blocks { (block(one)) } })
     }
 }
 
