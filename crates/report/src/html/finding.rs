@@ -53,18 +53,24 @@ pub(super) fn card(finding: &Finding, rule: usize, is_open: bool, result: &ScanR
             @if let Some(fix) = result.suggestions.get(fingerprint) {
                 p { b { "With " code { "sluice fix" } "." } " " (prose(&fix.description)) }
             }
-            @if !controls.is_empty() {
-                p.soft {
-                    "Controls: "
-                    @for (index, ControlRef { control, .. }) in controls.iter().enumerate() {
-                        @if index > 0 { ", " }
-                        span title=(printable(&control.title)) {
-                            (printable(&control.framework)) " " (printable(&control.id))
-                        }
-                    }
+            p.references {
+                span { "Fingerprint " a href={ "#" (fingerprint) } { (fingerprint) } }
+                @for framework in controls.chunk_by(|a, b| a.control.framework == b.control.framework) {
+                    " " (bearing(framework))
                 }
             }
-            p.fingerprint { "Fingerprint " a href={ "#" (fingerprint) } { (fingerprint) } }
+        }
+    }
+}
+
+/// The controls of one framework that a finding bears on.
+fn bearing(references: &[ControlRef]) -> Markup {
+    html! {
+        span {
+            (printable(&references[0].control.framework)) ":"
+            @for ControlRef { control, .. } in references {
+                " " abbr title=(printable(&control.title)) { (printable(&control.id)) }
+            }
         }
     }
 }
