@@ -185,6 +185,11 @@ pub fn digest_of_json(value: &impl Serialize) -> Result<String> {
     Ok(digest(serde_json::to_vec(value).map_err(io::Error::from)?))
 }
 
+/// With keys in order, so that another program can work it out too.
+pub fn digest_of_sorted_json(value: &impl Serialize) -> Result<String> {
+    digest_of_json(&sorted(value)?)
+}
+
 fn sorted(value: &impl Serialize) -> Result<Value> {
     let mut value = serde_json::to_value(value).map_err(io::Error::from)?;
     value.sort_all_objects();

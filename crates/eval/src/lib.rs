@@ -25,6 +25,7 @@ mod import;
 mod layout;
 pub mod matching;
 mod package;
+pub mod push;
 pub mod render;
 pub mod runner;
 pub mod score;

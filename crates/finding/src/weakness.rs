@@ -55,6 +55,18 @@ pub enum Family {
 }
 
 impl Family {
+    pub const ALL: [Self; 9] = [
+        Self::Injection,
+        Self::Path,
+        Self::Deserialization,
+        Self::AccessControl,
+        Self::OutputEncoding,
+        Self::UntrustedDestination,
+        Self::Prototype,
+        Self::ConfigSecrets,
+        Self::Memory,
+    ];
+
     /// The name for a flaw that has no family.
     pub const UNKNOWN: &str = "unknown";
 

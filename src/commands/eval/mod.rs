@@ -2,6 +2,7 @@
 
 mod list;
 mod prepare;
+mod push;
 mod run;
 mod score;
 mod triage;
@@ -52,6 +53,8 @@ enum Step {
     All(score::All),
     /// Measure `scan --triage` with your own endpoint, on DVWA unless --benchmark names another
     Triage(triage::Triage),
+    /// Measure what a scanner catches in pushes, and how many it interrupts for nothing
+    Push(push::Push),
     /// Set tools or saved runs side by side
     Compare(score::Compare),
     /// Keep another runner's results, to be shown under their own label
@@ -80,6 +83,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<Status> {
         Step::Score(step) => step.run(),
         Step::All(step) => step.run(),
         Step::Triage(step) => step.run(),
+        Step::Push(step) => step.run(),
         Step::Compare(step) => step.run(),
         Step::Import(step) => step.run(),
         Step::ValidateSarif(step) => step.sarif(),

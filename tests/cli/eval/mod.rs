@@ -8,6 +8,7 @@ mod input;
 mod owasp;
 mod packages;
 mod proofs;
+mod push;
 mod reports;
 mod runner;
 mod sastbench;

@@ -127,7 +127,7 @@ fn checkout_path(parent: &Path, commit: &str) -> PathBuf {
 }
 
 /// For `owner/name`; a full address stays as it is.
-fn github(repository: &str) -> String {
+pub(crate) fn github(repository: &str) -> String {
     if repository.contains(':') || repository.starts_with('/') {
         repository.to_owned()
     } else {
@@ -137,7 +137,11 @@ fn github(repository: &str) -> String {
 
 /// The language of the first file whose extension tells.
 fn language_of(paths: &[String]) -> &'static str {
-    let language = |path: &String| match path.rsplit_once('.')?.1 {
+    paths.iter().find_map(|path| language_of_file(path)).unwrap_or("unknown")
+}
+
+pub(crate) fn language_of_file(path: &str) -> Option<&'static str> {
+    match path.rsplit_once('.')?.1 {
         "py" => Some("python"),
         "js" | "jsx" | "mjs" | "cjs" => Some("javascript"),
         "ts" | "tsx" => Some("typescript"),
@@ -149,8 +153,7 @@ fn language_of(paths: &[String]) -> &'static str {
         "c" | "h" => Some("c"),
         "cc" | "cpp" | "hpp" => Some("cpp"),
         _ => None,
-    };
-    paths.iter().find_map(language).unwrap_or("unknown")
+    }
 }
 
 pub(crate) fn unless_empty(text: &str) -> Option<String> {

@@ -16,23 +16,27 @@ use crate::{Error, Result, files};
 pub struct Real;
 
 #[derive(Deserialize)]
-struct Entry {
-    id: String,
-    repo: String,
-    language: String,
-    cwes: Vec<String>,
-    vulnerable: String,
-    fixed: Option<String>,
-    sites: Vec<Site>,
+pub(crate) struct Entry {
+    pub id: String,
+    pub repo: String,
+    pub language: String,
+    pub cwes: Vec<String>,
+    pub vulnerable: String,
+    pub fixed: Option<String>,
+    pub sites: Vec<Site>,
     #[serde(default, deserialize_with = "files::or_default")]
-    label_source: String,
+    pub label_source: String,
+    /// These two serve the push benchmark alone.
+    #[serde(default, deserialize_with = "files::or_default")]
+    pub advisory_text: String,
+    pub family: Option<String>,
 }
 
-#[derive(Deserialize)]
-struct Site {
-    file: String,
-    start_line: u32,
-    end_line: u32,
+#[derive(Clone, Debug, Deserialize)]
+pub(crate) struct Site {
+    pub file: String,
+    pub start_line: u32,
+    pub end_line: u32,
 }
 
 impl Benchmark for Real {
@@ -87,10 +91,6 @@ impl Benchmark for Real {
 /// One label file's tasks, with their trees to go under `root`.
 pub(crate) fn read(path: &Path, root: &Path) -> Result<Vec<Task>> {
     let task = |entry: Entry| {
-        if entry.sites.iter().any(|site| !(1..=site.end_line).contains(&site.start_line)) {
-            let cause = format!("{}: a site's lines must count from 1 and be in order", entry.id);
-            return Err(Error::invalid(path, cause));
-        }
         let tree = |commit: &String| shared_checkout(root, &github(&entry.repo), commit);
         let sites = entry.sites.iter().map(|at| (at.file.clone(), at.start_line, at.end_line));
         let cve = entry.id.starts_with("CVE-").then(|| entry.id.clone());
@@ -99,9 +99,20 @@ pub(crate) fn read(path: &Path, root: &Path) -> Result<Vec<Task>> {
         let meta = json!({ "repo": entry.repo, "label_source": entry.label_source });
         let mut task = Task::new(Real.key(), &entry.id, tree(&entry.vulnerable), truth, meta);
         task.other_trees.extend(entry.fixed.iter().map(|commit| (Side::Fixed, tree(commit))));
-        Ok(task.in_language(&entry.language))
+        task.in_language(&entry.language)
     };
-    files::read_json_lines(path)?.into_iter().map(task).collect()
+    Ok(entries(path)?.into_iter().map(task).collect())
+}
+
+pub(crate) fn entries(path: &Path) -> Result<Vec<Entry>> {
+    let entries: Vec<Entry> = files::read_json_lines(path)?;
+    for entry in &entries {
+        if entry.sites.iter().any(|site| !(1..=site.end_line).contains(&site.start_line)) {
+            let cause = format!("{}: a site's lines must count from 1 and be in order", entry.id);
+            return Err(Error::invalid(path, cause));
+        }
+    }
+    Ok(entries)
 }
 
 pub(super) fn before_and_after(cases: &[Case]) -> Vec<Metric> {

@@ -15,6 +15,8 @@ const BRANCHES: &str = "refs/remotes/origin";
 pub enum History {
     OneCommit,
     Whole,
+    /// The same, but a local repository is read in place, and one that has a commit is not fetched.
+    AsAtHand,
 }
 
 pub struct Repository {
@@ -39,7 +41,7 @@ impl Repository {
             .flat_map(|path| ["/.git", "", ".git"].map(|ending| format!("{path}{ending}")));
         let is_repository = |path: &PathBuf| path.is_file() || path.join("HEAD").is_file();
         let local = candidates.map(PathBuf::from).find(is_repository);
-        let local = local.filter(|_| history == History::OneCommit);
+        let local = local.filter(|_| history != History::Whole);
         let is_cache = local.is_none();
         let directory =
             local.unwrap_or_else(|| corpus.join(".git-cache").join(benchmarks::slug(url)));
@@ -57,6 +59,9 @@ impl Repository {
         let missing = || Error::Outside(format!("{} has no revision `{revision}`", self.url));
         if !self.is_cache {
             return self.find(revision).ok_or_else(missing);
+        }
+        if let Some(found) = self.find(revision).filter(|_| self.history == History::AsAtHand) {
+            return Ok(found);
         }
         if self.history == History::OneCommit {
             // The reference is written last, so it shows that the commit's files have all arrived.
@@ -77,17 +82,37 @@ impl Repository {
 
     /// Writes a commit's regular files, and returns the paths of any that the repository lacks.
     pub fn write_tree(&self, commit: &str, destination: &Path) -> Result<Vec<String>> {
+        self.write_files(&self.entries(commit)?, destination)
+    }
+
+    /// A commit's regular files.
+    pub fn entries(&self, commit: &str) -> Result<Vec<Entry>> {
         let listing = output(self.git().args(["ls-tree", "-r", "-z", "--full-tree", commit]))?;
-        let entries: Vec<_> = listing.split('\0').filter_map(Entry::parse).collect();
-        let mut wanted = tempfile::tempfile()?;
-        let ids: String = entries.iter().map(|entry| format!("{}\n", entry.id)).collect();
-        wanted.write_all(ids.as_bytes())?;
-        wanted.rewind()?;
+        Ok(listing.split('\0').filter_map(Entry::parse).collect())
+    }
+
+    /// Returns the paths of those that the repository lacks.
+    pub fn write_files(&self, entries: &[Entry], root: &Path) -> Result<Vec<String>> {
+        self.read_files(entries, |entry, _, content| {
+            let mut file = files::create(&root.join(&entry.path))?;
+            io::copy(content, &mut file)?;
+            if entry.is_executable { files::set_executable(&file) } else { Ok(()) }
+        })
+    }
+
+    /// Gives `take` each file's size and content, which it must read to the end. Returns the paths
+    /// of those that the repository lacks.
+    pub fn read_files(
+        &self,
+        entries: &[Entry],
+        take: impl FnMut(&Entry, u64, &mut dyn Read) -> io::Result<()>,
+    ) -> Result<Vec<String>> {
+        let wanted = lines_as_input(entries.iter().map(|entry| &entry.id))?;
         let mut command = self.git();
-        command.args(["cat-file", "--batch"]).stdin(wanted).stdout(Stdio::piped());
+        command.args(["cat-file", "--batch", "--buffer"]).stdin(wanted).stdout(Stdio::piped());
         let mut child = command.stderr(Stdio::null()).spawn()?;
         let blobs = child.stdout.take().ok_or_else(|| io::Error::other("git has no output"))?;
-        let absent = write_blobs(&entries, BufReader::new(blobs), destination);
+        let absent = read_blobs(entries, BufReader::new(blobs), take);
         child.wait()?;
         absent
     }
@@ -105,7 +130,7 @@ impl Repository {
         output(command.args(["--", &self.url]).args(references))
     }
 
-    fn git(&self) -> Command {
+    pub fn git(&self) -> Command {
         let mut command = git();
         command.arg("--git-dir").arg(&self.directory);
         command
@@ -128,27 +153,41 @@ pub fn submodules(root: &Path) -> Result<BTreeMap<String, String>> {
     Ok(settings.iter().filter_map(submodule).collect())
 }
 
-struct Entry<'a> {
-    id: &'a str,
-    path: &'a str,
-    is_executable: bool,
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Entry {
+    pub id: String,
+    pub path: String,
+    pub is_executable: bool,
 }
 
-impl<'a> Entry<'a> {
-    fn parse(line: &'a str) -> Option<Self> {
+impl Entry {
+    fn parse(line: &str) -> Option<Self> {
         let (fields, path) = line.split_once('\t')?;
         let (mode, id) = fields.split_once(" blob ")?;
         let is_safe = files::stays_inside(path)
             && !path.split(['/', '\\']).any(|segment| segment.eq_ignore_ascii_case(".git"));
-        (mode.starts_with("100") && is_safe).then_some(Self {
-            id,
-            path,
+        (mode.starts_with("100") && is_safe).then(|| Self {
+            id: id.to_owned(),
+            path: path.to_owned(),
             is_executable: mode == "100755",
         })
     }
 }
 
-fn write_blobs(entries: &[Entry], mut blobs: impl BufRead, root: &Path) -> Result<Vec<String>> {
+/// A file, unlike a pipe, can be filled before its reader starts.
+pub fn lines_as_input(lines: impl IntoIterator<Item = impl AsRef<str>>) -> Result<std::fs::File> {
+    let mut file = tempfile::tempfile()?;
+    let text: String = lines.into_iter().map(|line| format!("{}\n", line.as_ref())).collect();
+    file.write_all(text.as_bytes())?;
+    file.rewind()?;
+    Ok(file)
+}
+
+fn read_blobs(
+    entries: &[Entry],
+    mut blobs: impl BufRead,
+    mut take: impl FnMut(&Entry, u64, &mut dyn Read) -> io::Result<()>,
+) -> Result<Vec<String>> {
     let mut absent = Vec::new();
     for entry in entries {
         let cut_short = || Error::Outside(format!("git stopped while reading {}", entry.path));
@@ -156,16 +195,14 @@ fn write_blobs(entries: &[Entry], mut blobs: impl BufRead, root: &Path) -> Resul
         blobs.read_line(&mut header)?;
         let last = header.split_whitespace().last().ok_or_else(cut_short)?;
         if last == "missing" {
-            absent.push(entry.path.to_owned());
+            absent.push(entry.path.clone());
             continue;
         }
         let size = last.parse().map_err(|_| cut_short())?;
-        let mut file = files::create(&root.join(entry.path))?;
-        if io::copy(&mut blobs.by_ref().take(size), &mut file)? != size {
+        let mut content = blobs.by_ref().take(size);
+        take(entry, size, &mut content)?;
+        if content.limit() > 0 {
             return Err(cut_short());
-        }
-        if entry.is_executable {
-            files::set_executable(&file)?;
         }
         blobs.skip_until(b'\n')?;
     }
@@ -184,7 +221,7 @@ pub fn git() -> Command {
     command
 }
 
-fn output(command: &mut Command) -> Result<String> {
+pub fn output(command: &mut Command) -> Result<String> {
     let output =
         command.output().map_err(|error| Error::Outside(format!("cannot run git: {error}")))?;
     if !output.status.success() {

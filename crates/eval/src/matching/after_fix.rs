@@ -37,7 +37,7 @@ pub fn is_recognised(task: &Task, before: &Matched, after: &[Finding]) -> Option
 }
 
 /// Where some lines are after an edit, with whatever replaced them; nowhere if all were deleted.
-fn follow((first, last): (u32, u32), old: &str, new: &str) -> Option<(u32, u32)> {
+pub fn follow((first, last): (u32, u32), old: &str, new: &str) -> Option<(u32, u32)> {
     let wanted = (first as usize).saturating_sub(1)..last as usize;
     let diff = TextDiff::from_lines(old, new);
     let pieces = diff.ops().iter().filter_map(|operation| {

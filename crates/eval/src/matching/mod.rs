@@ -14,12 +14,15 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
+pub(crate) use self::after_fix::follow;
 pub use self::classify::classify;
 pub use self::nearby::Nearby;
-pub(crate) use self::paths::{ends_with_segments, is_outside_the_product};
+pub(crate) use self::nearby::widened;
+pub(crate) use self::paths::{ends_with_segments, file_name, in_tree, is_outside_the_product};
 pub use self::record::{Class, Counts, Finding, Matched, PullRequest, Status, TriageMark};
 pub(crate) use self::results::finished_log;
 use self::results::{Results, Scan};
+pub(crate) use self::targets::overlap;
 use crate::task::{Side, Task};
 use crate::{Error, Harness, Result, StepReport, benchmarks, files};
 

@@ -24,6 +24,11 @@ pub fn judge(task: &Task, findings: &[Finding], fixed: Option<&[Finding]>) -> Re
     Ok(Nearby { is_caught, is_cleared: fixed.filter(|_| is_caught).and_then(cleared) })
 }
 
+/// The lines that are near these.
+pub fn widened((first, last): (u32, u32)) -> (u32, u32) {
+    (first.saturating_sub(LINES), last.saturating_add(LINES))
+}
+
 /// Findings that hit a label exactly where these are near one.
 fn spread(task: &Task, findings: &[Finding]) -> Vec<Finding> {
     let labelled = task.ground_truth.cwes();
@@ -34,9 +39,8 @@ fn spread(task: &Task, findings: &[Finding]) -> Vec<Finding> {
         let akin = labelled.iter().copied().filter(is_akin);
         let cwes: Vec<Cwe> = found.cwes.iter().copied().chain(akin).collect();
         let own = found.lines().map(|lines| (found.file.clone(), lines));
-        own.into_iter().chain(found.trace.iter().cloned()).map(move |(file, (first, last))| {
-            let lines = (first.saturating_sub(LINES), last.saturating_add(LINES));
-            Finding::new(&found.rule_id, cwes.clone(), &file, Some(lines))
+        own.into_iter().chain(found.trace.iter().cloned()).map(move |(file, lines)| {
+            Finding::new(&found.rule_id, cwes.clone(), &file, Some(widened(lines)))
         })
     });
     spread.collect()

@@ -6,14 +6,12 @@ use super::targets::Target;
 use super::{Finding, PathRule};
 use crate::files;
 use crate::runner::STAGED_TREE;
-use crate::task::Task;
 
 /// The path from the root of the tree: without a package's top directory or, where the tree is
 /// there to be asked, anything else in front. A path that is not in the tree comes back absolute.
-pub fn in_tree(path: &str, task: &Task, root: &Path) -> String {
-    let safe_id = task.safe_id();
+pub fn in_tree(path: &str, package: &str, root: &Path) -> String {
     let below_top = suffixes(path).filter_map(|suffix| {
-        suffix.split_once('/').filter(|(top, _)| *top == safe_id || *top == STAGED_TREE)
+        suffix.split_once('/').filter(|(top, _)| *top == package || *top == STAGED_TREE)
     });
     let path = below_top.last().map_or(path, |(_, rest)| rest);
     let path = Path::new(path).strip_prefix(root).ok().and_then(Path::to_str).unwrap_or(path);

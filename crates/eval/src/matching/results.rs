@@ -192,14 +192,18 @@ impl<'a> Results<'a> {
         task: &Task,
         root: &Path,
     ) -> Scan {
+        let package = task.safe_id();
         let finding = |result: &Reported| {
             let Reported { rule_id, cwes, place, message, flows, .. } = result;
             let cwes = self.cwes_by_rule.get(rule_id).filter(|_| cwes.is_empty()).unwrap_or(cwes);
-            let file = paths::in_tree(&place.path, task, root);
+            let file = paths::in_tree(&place.path, &package, root);
             let lines = place.start_line.zip(place.end_line);
             let steps = flows.iter().flatten().filter(|_| benchmarks::rules(task).counts_nearby);
             let trace = steps.filter_map(|step| {
-                Some((paths::in_tree(&step.path, task, root), step.start_line.zip(step.end_line)?))
+                Some((
+                    paths::in_tree(&step.path, &package, root),
+                    step.start_line.zip(step.end_line)?,
+                ))
             });
             Finding {
                 message: message.clone(),

@@ -12,6 +12,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 pub use self::scan::Cost;
+pub(crate) use self::scan::execute;
 pub use self::scanner::Scanner;
 use crate::download::Network;
 use crate::files::{self, Version};

@@ -1,7 +1,10 @@
 //! One run of a scanner, on a private copy of a tree.
 
 use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::path::Path;
+use std::process::Command;
+use std::time::Duration;
 
 use fs_err as fs;
 use serde::{Deserialize, Serialize};
@@ -80,26 +83,55 @@ pub fn scan(
     let mut values: Vec<_> = places.iter().map(|(name, path)| (*name, path.into())).collect();
     values.push(("{language}", language.into()));
 
-    let mut scanned = Scanned { sarif: Ok(Vec::new()), cost: Cost::default(), stderr: Vec::new() };
-    let mut limits = Limits { time: options.timeout, output_bytes: OUTPUT_BYTES };
-    let mut ending = String::new();
-    for mut command in scanner.commands(&values) {
+    let Executed { report, ending, cost, stderr, .. } =
+        execute(scanner, &values, options.timeout, &|_| {})?;
+    let checked = |bytes: Vec<u8>| match finished_log(&bytes) {
+        Ok(_) => Ok(bytes),
+        Err(cause) => Err(format!("{cause}; {ending}")),
+    };
+    Ok(Scanned { sarif: report.and_then(checked), cost, stderr })
+}
+
+/// What became of a scanner's commands.
+pub struct Executed {
+    /// What it wrote, unread, or why there is nothing.
+    pub report: Result<Vec<u8>, String>,
+    /// How the last one ended, as a clause.
+    pub ending: String,
+    pub exit: Option<i32>,
+    pub cost: Cost,
+    pub stderr: Vec<u8>,
+}
+
+/// `values` fill the placeholders, and `prepare` sees each command before it starts.
+pub fn execute(
+    scanner: &Scanner,
+    values: &[(&str, OsString)],
+    timeout: Duration,
+    prepare: &dyn Fn(&mut Command),
+) -> Result<Executed> {
+    let (report, ending, stderr) = (Ok(Vec::new()), String::new(), Vec::new());
+    let mut done = Executed { report, ending, exit: None, cost: Cost::default(), stderr };
+    let mut limits = Limits { time: timeout, output_bytes: OUTPUT_BYTES };
+    for mut command in scanner.commands(values) {
+        prepare(&mut command);
         let finished = sluice_process::run(&mut command, limits)?;
         limits.time = limits.time.saturating_sub(finished.wall);
-        scanned.cost = scanned.cost.plus(Cost::of(&finished));
-        scanned.stderr.extend(&finished.stderr);
-        ending = format!("the scanner {}", finished.describe());
-        if !finished.code().is_some_and(|code| scanner.ok_statuses.contains(&code)) {
-            return Ok(Scanned { sarif: Err(ending), ..scanned });
+        done.cost = done.cost.plus(Cost::of(&finished));
+        done.stderr.extend(&finished.stderr);
+        done.ending = format!("the scanner {}", finished.describe());
+        done.exit = finished.code();
+        if !done.exit.is_some_and(|code| scanner.ok_statuses.contains(&code)) {
+            return Ok(Executed { report: Err(done.ending.clone()), ..done });
         }
-        scanned.sarif = Ok(finished.stdout);
+        done.report = Ok(finished.stdout);
     }
-    if scanner.uses("{output}") {
-        scanned.sarif =
-            fs::read(&places["{output}"]).map_err(|_| "no SARIF was written".to_owned());
+    if let Some((_, path)) =
+        values.iter().find(|(name, _)| *name == "{output}" && scanner.uses(name))
+    {
+        done.report = fs::read(path).map_err(|_| format!("no SARIF was written; {}", done.ending));
     }
-    let checked = scanned.sarif.and_then(|bytes| finished_log(&bytes).map(|_| bytes));
-    Ok(Scanned { sarif: checked.map_err(|cause| format!("{cause}; {ending}")), ..scanned })
+    Ok(done)
 }
 
 /// A unified diff and the changed paths, one to a line, both from the root of the tree.

@@ -86,6 +86,15 @@ impl Scanner {
         self
     }
 
+    /// Has it scan what another placeholder stands for, in place of `{source}`.
+    #[must_use]
+    pub fn with_source(mut self, placeholder: &str) -> Self {
+        for word in self.commands.iter_mut().flatten() {
+            *word = word.replace("{source}", placeholder);
+        }
+        self
+    }
+
     /// Adds to the last command.
     #[must_use]
     pub fn with_arguments(mut self, arguments: &[String]) -> Self {
@@ -93,7 +102,7 @@ impl Scanner {
         self
     }
 
-    pub(super) fn uses(&self, placeholder: &str) -> bool {
+    pub(crate) fn uses(&self, placeholder: &str) -> bool {
         self.commands.iter().flatten().any(|word| word.contains(placeholder))
     }
 
@@ -102,12 +111,12 @@ impl Scanner {
         ["{base}", "{diff}", "{changed_files}"].iter().any(|placeholder| self.uses(placeholder))
     }
 
-    pub(super) fn reads(&self, language: &str) -> bool {
+    pub(crate) fn reads(&self, language: &str) -> bool {
         self.languages.is_empty()
             || self.languages.iter().any(|known| known.eq_ignore_ascii_case(language))
     }
 
-    pub(super) fn describe(&self) -> String {
+    pub(crate) fn describe(&self) -> String {
         let lines: Vec<_> = self.commands.iter().map(|words| words.join(" ")).collect();
         lines.join(" && ")
     }
@@ -115,6 +124,11 @@ impl Scanner {
     /// Checks that it can start, and returns text that changes when the command, the program or a
     /// file named in its arguments does.
     pub(crate) fn identity(&self) -> Result<String> {
+        if !self.uses("{source}") && !self.reviews_changes() {
+            return Err(Error::Usage(
+                "the command needs {source}, for the tree to scan".to_owned(),
+            ));
+        }
         let stamps = self.inputs()?.into_iter().filter_map(|path| path.metadata().ok());
         let stamps: Vec<_> = stamps.map(|data| (data.len(), data.modified().ok())).collect();
         files::digest_of_json(&(self, stamps))
@@ -129,11 +143,6 @@ impl Scanner {
 
     /// The programs, and the files that their arguments name.
     fn inputs(&self) -> Result<Vec<PathBuf>> {
-        if !self.uses("{source}") && !self.reviews_changes() {
-            return Err(Error::Usage(
-                "the command needs {source}, for the tree to scan".to_owned(),
-            ));
-        }
         let words = || self.commands.iter().flatten();
         let has_rules =
             words().any(|word| word.starts_with("--config") || word == "-c" || word == "-f");
@@ -156,7 +165,11 @@ impl Scanner {
 
     pub(super) fn commands(&self, values: &[(&str, OsString)]) -> Vec<Command> {
         let command = |words: &Vec<String>| {
-            let mut command = Command::new(&words[0]);
+            // It may be started in another directory.
+            let path = std::path::absolute(&words[0])
+                .ok()
+                .filter(|_| words[0].contains(std::path::is_separator));
+            let mut command = Command::new(path.unwrap_or_else(|| words[0].clone().into()));
             command.args(words[1..].iter().map(|word| fill(word, values)));
             command
         };
