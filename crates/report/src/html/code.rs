@@ -122,7 +122,8 @@ mod tests {
         fn any_line_is_shown_as_it_is(parts in prop::array::uniform3(r#"(if|[ a1é名<>&"'`/\\#\x1b]){1,12}"#)) {
             let [before, marked, after] = &parts;
             let markup = shown("a.js", &format!("x{before}{marked}{after}x"), 1 + before.len()..1 + before.len() + marked.len());
-            prop_assert_eq!(seen(&markup), printable(&format!("x{before}[{marked}]{after}x")));
+            let expected = format!("x{before}[{marked}]{after}x");
+            prop_assert_eq!(seen(&markup), printable(&expected));
         }
     }
 }
