@@ -35,6 +35,11 @@ pub struct Options {
 
 impl Options {
     /// `budget` is the tokens of code to start from.
+    pub fn limits(&self, budget: usize) -> HuntOptions {
+        let (steps, limit, threshold) = (self.hunt_steps, self.hunt_limit, self.hunt_confidence);
+        HuntOptions { budget, steps, limit, threshold }
+    }
+
     pub fn run(
         &self,
         result: &mut ScanResult,
@@ -44,13 +49,12 @@ impl Options {
         line: &ProgressLine,
     ) -> anyhow::Result<()> {
         let patches = subject.change.map(|change| change.patches()).transpose()?;
-        let (steps, limit, threshold) = (self.hunt_steps, self.hunt_limit, self.hunt_confidence);
         let hunter = Hunter {
             client,
             index,
             config: subject.config,
             cache: subject.config.cache.store("hunts"),
-            options: HuntOptions { budget, steps, limit, threshold },
+            options: self.limits(budget),
         };
         hunter.hunt(patches.as_deref(), result, &|text| line.say(text));
         Ok(())

@@ -1,6 +1,7 @@
-//! What follows the rules in `scan` and `review`: people's verdicts, a model's, and its hunt.
+//! What follows the rules in `scan`, `review` and `controls`: people's verdicts, a model's, and its hunt.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -12,7 +13,8 @@ use sluice::llm::{Client, Endpoint, Failure, Limits, Usage};
 use sluice::scan::review::Change;
 use sluice::scan::{Config, Mask, Scanner, Target};
 use sluice::triage::{
-    DEFAULT_BUDGET, DEFAULT_THRESHOLD, Embeddings, Examples, Index, Referee, Verdicts, exemption,
+    Control, DEFAULT_BUDGET, DEFAULT_THRESHOLD, Embeddings, Examples, Index, Inspector, Referee,
+    Requirement, Verdicts, exemption,
 };
 
 use super::hunt;
@@ -86,6 +88,10 @@ impl Options {
             .context("cannot use the project's verdicts; --no-verdicts goes without")
     }
 
+    pub fn asks_for_triage(&self) -> bool {
+        self.triage
+    }
+
     /// Nothing is asked of a model after `deadline`.
     pub fn stages(&self, deadline: Option<Instant>) -> Stages<'_> {
         let connect =
@@ -114,26 +120,71 @@ impl Stages<'_> {
         scanner: &Scanner,
         line: &ProgressLine,
     ) {
-        let client = match self.client.as_ref().filter(|_| self.options.triage) {
-            None => return,
-            Some(Err(failure)) => return result.leave_unjudged(&failure.to_string()),
-            Some(Ok(client)) => client,
-        };
-        let mut findings: Vec<&Finding> = result.awaiting_judgement().collect();
-        let exempt =
-            |it: &&Finding| Some((it.fingerprint, Judgement::Unjudged(exemption(it)?.to_owned())));
-        let exempt = findings.iter().filter_map(exempt).collect();
-        findings.retain(|finding| exemption(finding).is_none());
-        // Should the budget or the time run out, it is spent on what matters most.
-        findings.sort_by_key(|it| Reverse((it.severity, it.confidence)));
-
-        match caught("triage", || self.judge(&findings, client, subject, scanner, line)) {
-            Ok(judgements) => {
-                result.record(findings.iter().map(|it| it.fingerprint).zip(judgements).collect())
-            }
-            Err(cause) => result.leave_unjudged(&format!("{cause:#}")),
+        if self.options.triage {
+            let cases = Vec::from_iter(result.awaiting_judgement().map(|it| (it, None)));
+            let judgements = self.ask(&cases, subject, scanner, line);
+            result.record(cases.iter().map(|it| it.0.fingerprint).zip(judgements).collect());
         }
-        result.record(exempt);
+    }
+
+    /// A judgement for each finding, by itself or under a control. No failure here is an error.
+    pub fn ask(
+        &self,
+        cases: &[(&Finding, Option<Control<'_>>)],
+        subject: &Subject<'_>,
+        scanner: &Scanner,
+        line: &ProgressLine,
+    ) -> Vec<Judgement> {
+        let mut asked = Vec::from_iter(cases.iter().enumerate());
+        asked.retain(|(_, (finding, _))| exemption(finding).is_none());
+        // Should the budget or the time run out, it is spent on what matters most.
+        asked.sort_by_key(|(_, (it, _))| Reverse((it.severity, it.confidence)));
+        let started = AtomicUsize::new(1);
+        let judge_all = |referee: &Referee<'_>, client: &Client| {
+            BTreeMap::from_iter(client.map(&asked, |&(index, &(finding, control))| {
+                let number = started.fetch_add(1, Ordering::Relaxed);
+                line.say(format!("Judging finding {number} of {}", asked.len()));
+                (index, referee.judge(finding, control))
+            }))
+        };
+        let mut answers = match &asked[..] {
+            [] => Ok(BTreeMap::new()),
+            _ => caught("triage", || self.with_referee(subject, scanner, line, judge_all)),
+        };
+        let judgement = |(index, (finding, _)): (usize, &(&Finding, _))| match (
+            exemption(finding),
+            &mut answers,
+        ) {
+            (Some(why), _) => Judgement::Unjudged(why.to_owned()),
+            (None, Err(cause)) => Judgement::Unjudged(format!("{cause:#}")),
+            (None, Ok(answers)) => answers.remove(&index).expect("each case has been judged"),
+        };
+        cases.iter().enumerate().map(judgement).collect()
+    }
+
+    /// Adds the breaches of these controls that the model finds. No failure here is an error.
+    pub fn inspect(
+        &self,
+        requirements: &[Requirement<'_>],
+        result: &mut ScanResult,
+        subject: &Subject<'_>,
+        scanner: &Scanner,
+        line: &ProgressLine,
+    ) {
+        let Options { hunting, context_budget, .. } = self.options;
+        if !hunting.hunt {
+            return;
+        }
+        let (config, options) = (subject.config, hunting.limits(*context_budget));
+        let inspect = |referee: &Referee<'_>, client: &Client| {
+            let inspector = Inspector { referee, client, config, options };
+            inspector.inspect(requirements, result, &|text| line.say(text));
+        };
+        if let Err(cause) =
+            caught("the hunt", || self.with_referee(subject, scanner, line, inspect))
+        {
+            result.hunt = Some(Hunt::failed(format!("{cause:#}")));
+        }
     }
 
     /// Adds what the model finds of its own. No failure here is an error.
@@ -168,17 +219,15 @@ impl Stages<'_> {
         })
     }
 
-    fn judge(
+    fn with_referee<T>(
         &self,
-        findings: &[&Finding],
-        client: &Client,
         subject: &Subject<'_>,
         scanner: &Scanner,
         line: &ProgressLine,
-    ) -> anyhow::Result<Vec<Judgement>> {
-        if findings.is_empty() {
-            return Ok(Vec::new());
-        }
+        work: impl FnOnce(&Referee<'_>, &Client) -> T,
+    ) -> anyhow::Result<T> {
+        let client = self.client.as_ref().context("no model was asked for")?;
+        let client = client.as_ref().map_err(Failure::clone)?;
         let index = subject.index(scanner, line)?;
         let limits = Limits { deadline: self.deadline, ..Limits::from_env()? };
         let embeddings = Embeddings::from_env(index, &subject.config.cache, limits);
@@ -189,14 +238,9 @@ impl Stages<'_> {
             threshold: self.options.dismiss_at,
             ..Referee::new(client, index)
         };
-        let started = AtomicUsize::new(1);
-        let judgements = client.map(findings, |finding| {
-            let number = started.fetch_add(1, Ordering::Relaxed);
-            line.say(format!("Judging finding {number} of {}", findings.len()));
-            referee.judge(finding, None)
-        });
+        let outcome = work(&referee, client);
         warn_of_embeddings(&embeddings);
-        Ok(judgements)
+        Ok(outcome)
     }
 }
 

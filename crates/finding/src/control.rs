@@ -10,7 +10,7 @@ pub struct Controls {
     pub frameworks: Vec<Framework>,
     /// Of open and dismissed findings alike, in the order of the frameworks and their controls.
     pub refs: BTreeMap<Fingerprint, Vec<ControlRef>>,
-    /// Whether a model was to judge the findings.
+    /// Whether a model was to judge the findings control by control.
     pub is_triaged: bool,
 }
 
@@ -73,10 +73,10 @@ impl ScanResult {
         reference.judgement.as_ref().or(self.judgement(finding))
     }
 
-    /// Missing unless a model was to judge, or a person has.
+    /// Missing unless a model was to judge it, or a person has. A model's own are not judged.
     pub fn control_outcome(&self, finding: &Finding) -> Option<ControlOutcome> {
         let outcome = self.judgement(finding).map(Judgement::outcome);
-        let is_due = self.controls.is_triaged || outcome.is_some();
+        let is_due = outcome.is_some() || (self.controls.is_triaged && !finding.rule.is_from_llm());
         (is_due && !self.controls.frameworks.is_empty()).then(|| match outcome {
             _ if self.control_refs(finding).is_empty() => ControlOutcome::Unmapped,
             Some(Outcome::Confirmed) => ControlOutcome::Confirmed,

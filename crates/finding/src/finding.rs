@@ -53,7 +53,7 @@ impl Finding {
 
     /// Whether the flaw is a credential in the text, which is masked wherever it is shown.
     pub fn is_secret(&self) -> bool {
-        self.rule.cwes.iter().any(|cwe| cwe.is_sibling(Cwe::HARD_CODED_CREDENTIAL))
+        self.rule.is_about_secrets()
     }
 }
 
@@ -78,6 +78,10 @@ impl RuleInfo {
     /// The scanner's name, and its own id for the rule.
     pub fn origin(&self) -> (&str, &str) {
         self.id.split_once('/').unwrap_or((crate::OWN_SCANNER, &self.id))
+    }
+
+    pub fn is_about_secrets(&self) -> bool {
+        self.cwes.iter().any(|cwe| cwe.is_sibling(Cwe::HARD_CODED_CREDENTIAL))
     }
 
     pub fn is_outside(&self) -> bool {

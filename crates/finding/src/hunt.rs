@@ -22,6 +22,8 @@ pub struct Hunt {
 pub struct Exploration {
     pub path: ReportPath,
     pub lines: RangeInclusive<u32>,
+    /// The id of the control that the code was read against, if there is one.
+    pub control: Option<String>,
     /// Each use of a tool, in words.
     pub steps: Vec<String>,
     /// Why it gave no list of suspicions.

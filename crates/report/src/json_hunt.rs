@@ -15,11 +15,12 @@ pub(crate) fn summary(hunt: &Hunt) -> Value {
     })
 }
 
-fn exploration(Exploration { path, lines, steps, failure }: &Exploration) -> Value {
+fn exploration(Exploration { path, lines, control, steps, failure }: &Exploration) -> Value {
     json!({
         "path": path.to_string(),
         "line": lines.start(),
         "end_line": lines.end(),
+        "control": control,
         "steps": steps,
         "failure": failure,
     })

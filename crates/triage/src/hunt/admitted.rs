@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use sluice_finding::{
     Confidence, Dropped, Evidence, Family, Finding, Fingerprint, Introduction, LineIndex,
-    NormalisedText, PlaceName, ScanResult, Soundness, Suspicion, Tie,
+    NormalisedText, PlaceName, RuleInfo, ScanResult, Soundness, Suspicion, Tie,
 };
 use sluice_ir::FunctionKind;
-use sluice_scan::Exemption;
+use sluice_scan::{Config, Exemption};
 
 use super::Hunter;
 use super::families::FAMILIES;
-use crate::index::Document;
+use crate::Index;
 
 /// A finding of the same family on lines this near is the same flaw.
 const SAME_LINES: u32 = 2;
@@ -53,36 +53,20 @@ impl Hunter<'_> {
         if let Some(same) = self.same_flaw(evidence, description.family, result) {
             return Err(if same.rule.is_from_llm() { Dropped::Repeated } else { Dropped::Known });
         }
-        let document =
-            self.index.document(&evidence.path).map_err(|why| Dropped::Ungrounded(why.into()))?;
-        let bytes = document.code_start(evidence.line)..document.line(evidence.last_line).end;
-        if self.is_suppressed(document, bytes.start, &rule.id, description.family) {
+        let is_named = |it: &Exemption| {
+            it.outside_rules.contains(&rule.id)
+                || it.cwes.iter().any(|cwe| cwe.family() == Some(description.family))
+        };
+        if self.index.is_exempt(evidence, self.config, is_named) {
             return Err(Dropped::Suppressed);
         }
-        let (text, symbol) = (NormalisedText::new(&document.text, []), &*suspicion.symbol);
-        let expression = text.expression(bytes.clone());
-        let ordinal = text.occurrences(expression, 0..bytes.start);
-        let place = PlaceName { path: evidence.path.as_bytes(), symbol, expression, ordinal }.id();
-        Ok(Finding {
-            severity: rule.severity,
-            confidence: Confidence::Medium,
-            message: format!(
-                "{}: {}",
-                rule.title,
-                [&sorting.reason, &suspicion.rationale, &suspicion.title]
-                    .into_iter()
-                    .find(|it| !it.is_empty())
-                    .map_or(description.meaning, |it| it.trim_end_matches('.'))
-            ),
-            location: LineIndex::new(&document.text).location(evidence.path.clone(), bytes),
-            symbol: symbol.into(),
-            flows: Vec::new(),
-            fingerprint: Fingerprint::new(&rule.id, place),
-            line_hash: None,
-            also_reported_by: Vec::new(),
-            dependency: None,
-            rule,
-        })
+        let said = [&sorting.reason, &suspicion.rationale, &suspicion.title];
+        let said = said.into_iter().find(|it| !it.is_empty());
+        let said = said.map_or(description.meaning, |it| it.trim_end_matches('.'));
+        let message = format!("{}: {said}", rule.title);
+        self.index
+            .suspected(evidence, &suspicion.symbol, rule, message)
+            .map_err(Dropped::Ungrounded)
     }
 
     /// Whatever became of it: a finding that is old, accepted or dismissed must not come back.
@@ -108,24 +92,51 @@ impl Hunter<'_> {
                 && places.any(|it| it.path == at.path && lines.contains(&it.start.line))
         })
     }
+}
 
-    fn is_suppressed(
+impl Index {
+    /// A model's finding on the lines of its evidence, or why those cannot be read.
+    pub(super) fn suspected(
         &self,
-        document: &Document,
-        offset: usize,
-        rule: &str,
-        family: Family,
+        evidence: &Evidence,
+        symbol: &str,
+        rule: Arc<RuleInfo>,
+        message: String,
+    ) -> Result<Finding, String> {
+        let document = self.document(&evidence.path)?;
+        let bytes = document.code_start(evidence.line)..document.line(evidence.last_line).end;
+        let text = NormalisedText::new(&document.text, []);
+        let expression = text.expression(bytes.clone());
+        let ordinal = text.occurrences(expression, 0..bytes.start);
+        let place = PlaceName { path: evidence.path.as_bytes(), symbol, expression, ordinal }.id();
+        Ok(Finding {
+            severity: rule.severity,
+            confidence: Confidence::Medium,
+            message,
+            location: LineIndex::new(&document.text).location(evidence.path.clone(), bytes),
+            symbol: symbol.into(),
+            flows: Vec::new(),
+            fingerprint: Fingerprint::new(&rule.id, place),
+            line_hash: None,
+            also_reported_by: Vec::new(),
+            dependency: None,
+            rule,
+        })
+    }
+
+    /// Whether an inline suppression of those that `is_named` accepts covers the evidence.
+    pub(super) fn is_exempt(
+        &self,
+        evidence: &Evidence,
+        config: &Config,
+        is_named: impl Fn(&Exemption) -> bool,
     ) -> bool {
+        let Ok(document) = self.document(&evidence.path) else { return false };
         let tops = self
-            .index
             .functions_in(&document.path)
-            .filter(|&it| self.index.code(it).kind == FunctionKind::TopLevel);
-        tops.flat_map(|top| Exemption::all(&document.text, self.index.module(top), self.config))
-            .any(|it| {
-                let is_named = it.outside_rules.iter().any(|id| id == rule)
-                    || it.cwes.iter().any(|cwe| cwe.family() == Some(family));
-                is_named && it.covers.contains(&offset)
-            })
+            .filter(|&it| self.code(it).kind == FunctionKind::TopLevel);
+        tops.flat_map(|top| Exemption::all(&document.text, self.module(top), config))
+            .any(|it| is_named(&it) && it.covers.contains(&document.code_start(evidence.line)))
     }
 }
 

@@ -88,7 +88,16 @@ impl Hunter<'_> {
             Suspected { evidence: ground(&said.quote, &talk.shown, (path, said.line())), said }
         });
         let suspected = suspected.collect();
-        (Exploration { path: start.path.clone(), lines, steps: talk.steps, failure }, suspected)
+        (
+            Exploration {
+                path: start.path.clone(),
+                lines,
+                control: None,
+                steps: talk.steps,
+                failure,
+            },
+            suspected,
+        )
     }
 
     fn open(&self, start: &Start, talk: &mut Conversation) -> Result<(), String> {

@@ -7,6 +7,7 @@
 mod admitted;
 mod explore;
 mod families;
+mod inspect;
 mod sort;
 mod starts;
 mod ties;
@@ -22,6 +23,7 @@ use sluice_scan::{Config, Store};
 
 use crate::Index;
 use explore::Suspected;
+pub use inspect::{Inspector, Requirement};
 use ties::Ties;
 
 /// Raise it with any change to a schema, or cached answers will be read in the new one.

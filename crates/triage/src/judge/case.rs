@@ -1,7 +1,7 @@
 //! All that a judge is shown of one finding.
 
 use serde::Serialize;
-use sluice_finding::{Finding, Location};
+use sluice_finding::{Finding, LLM_SCANNER, Location};
 
 use super::Referee;
 use crate::{Context, Index, PlaceError, Region, Verdict};
@@ -11,6 +11,13 @@ use crate::{Context, Index, PlaceError, Region, Verdict};
 pub struct Control<'a> {
     pub id: &'a str,
     pub statement: &'a str,
+}
+
+impl Control<'_> {
+    /// That of the breaches of it that a model suspects.
+    pub fn rule_id(&self) -> String {
+        format!("{LLM_SCANNER}/{}", self.id)
+    }
 }
 
 /// Its code is masked. Any other text must go through [`Case::masked`] before it is sent.
@@ -38,6 +45,11 @@ impl<'a> Case<'a> {
         // A verdict on a finding says nothing of a control.
         let examples = if control.is_none() { referee.examples.like(finding) } else { Vec::new() };
         Ok(Self { finding, control, context, examples, written, index })
+    }
+
+    /// Whether the finding only stands for a function that is to be read against the control.
+    pub fn is_inspection(&self) -> bool {
+        self.control.is_some_and(|it| it.rule_id() == self.finding.rule.id)
     }
 
     pub fn masked(&self, text: &str) -> String {

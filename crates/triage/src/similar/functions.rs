@@ -1,4 +1,6 @@
-//! The functions of a project that are most like one of them.
+//! The functions of a project that are most like one of them, or have most of some words.
+
+use std::ops::Range;
 
 use rayon::prelude::*;
 use sluice_finding::ReportPath;
@@ -24,25 +26,49 @@ impl Index {
         };
         let own = self.function_on(home, line).filter(|&it| !is_scattered(self.code(it)));
         let own = own.map(|func| self.bytes(func, home)).unwrap_or_default();
+        let is_other = |func: Func, bytes: &Range<usize>| {
+            let is_apart =
+                self.path(func) != path || bytes.end <= own.start || own.end <= bytes.start;
+            is_apart && !self.code(func).name.is_empty()
+        };
+        let (functions, corpus) = self.function_corpus(is_other);
+        let query = &query[..query.floor_char_boundary(MAX_BYTES)];
+        let matches = corpus.nearest(query, count, embeddings).into_iter();
+        matches.filter_map(|it| Some((self.info(functions[it.index])?, it.score))).collect()
+    }
+
+    /// For each query, the functions outside tests that have most of its words, best first.
+    pub(crate) fn functions_about(
+        &self,
+        queries: &[String],
+        count: usize,
+    ) -> Vec<Vec<FunctionInfo>> {
+        let (functions, corpus) = self.function_corpus(|func, _| !self.is_test(func));
+        let about = |query: &String| {
+            let matches = corpus.nearest(query, count, None).into_iter();
+            matches.filter_map(|it| self.info(functions[it.index])).collect()
+        };
+        queries.iter().map(about).collect()
+    }
+
+    /// `is_wanted` is given each function's bytes in its file.
+    fn function_corpus(
+        &self,
+        is_wanted: impl Fn(Func, &Range<usize>) -> bool + Sync,
+    ) -> (Vec<Func>, Corpus) {
         let source = |func: Func| {
             let function = self.code(func);
-            if is_scattered(function) || function.name.is_empty() || function.is_abstract {
+            if is_scattered(function) || function.is_abstract {
                 return None;
             }
             let document = self.document(self.path(func)).ok()?;
             let bytes = self.bytes(func, document);
-            let is_own = document.path == *path && bytes.start < own.end && own.start < bytes.end;
             let text =
                 &document.text[document.clamp(bytes.start..bytes.end.min(bytes.start + MAX_BYTES))];
-            (!is_own && !text.is_empty()).then(|| (func, text.to_owned()))
+            (is_wanted(func, &bytes) && !text.is_empty()).then(|| (func, text.to_owned()))
         };
         let (functions, texts): (Vec<Func>, Vec<String>) =
             Vec::from_iter(self.functions.all()).into_par_iter().filter_map(source).unzip();
-        let query = &query[..query.floor_char_boundary(MAX_BYTES)];
-        let matches = Corpus::new(texts).nearest(query, count, embeddings);
-        matches
-            .into_iter()
-            .filter_map(|it| Some((self.info(functions[it.index])?, it.score)))
-            .collect()
+        (functions, Corpus::new(texts))
     }
 }
