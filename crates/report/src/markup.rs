@@ -27,11 +27,21 @@ fn escaped(text: &str) -> String {
     let text = printable(text.trim_start_matches('\t'));
     let mut shown = String::with_capacity(text.len());
     let mut characters = text.chars().peekable();
+    // Before any letter, as at the start of a line, most marks may open a list or a command.
+    let (mut has_letter, mut previous) = (false, ' ');
     while let Some(character) = characters.next() {
         let is_joined = characters.peek().is_some_and(|next| !next.is_whitespace());
-        if character.is_ascii_punctuation() && !",;'\"".contains(character) {
+        let is_inert = match character {
+            ',' | ';' | '\'' | '"' | '(' => true,
+            ')' | '?' => has_letter,
+            '.' | ':' => has_letter && !is_joined,
+            '-' | '/' => has_letter && previous != ':',
+            _ => !character.is_ascii_punctuation(),
+        };
+        if !is_inert {
             shown.push('\\');
         }
+        (has_letter, previous) = (has_letter || character.is_alphabetic(), character);
         shown.push(character);
         if is_joined && "@#!".contains(character) {
             shown.push(WORD_JOINER);
@@ -65,12 +75,22 @@ mod tests {
         #![proptest_config(Config { rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..Config::default() })]
 
         #[test]
-        fn any_text_is_shown_as_it_is(text in r"[a`*_<>\[\]()!#@&;:/\\|~$\n]{1,24}") {
+        fn any_text_is_shown_as_it_is(text in r"[a`*_<>\[\]()!#@&;:/\\|~$\n.?-]{1,24}") {
             let shown = format!("x {} x", printable(&text));
             prop_assert_eq!(rendered(&code(&text)), Some(shown.clone()));
             let without_backticks = rendered(&prose(&text)).map(|text| text.replace('`', ""));
             prop_assert_eq!(without_backticks, Some(shown.replace('`', "")));
         }
+    }
+
+    #[test]
+    fn ordinary_sentences_need_no_escapes_and_start_no_list() {
+        let sentence = "See cra-20 (in C/C): is it met? Not yet.";
+        assert_eq!(prose(sentence), sentence);
+        assert_eq!(
+            ["1. a", "2) a", "- a", "/close"].map(prose),
+            [r"1\. a", r"2\) a", r"\- a", r"\/close"]
+        );
     }
 
     #[test]

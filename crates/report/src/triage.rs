@@ -38,11 +38,16 @@ pub fn unjudged_warnings(result: &ScanResult) -> Vec<String> {
 }
 
 pub(crate) fn remarks(finding: &Finding, result: &ScanResult) -> impl Iterator<Item = String> {
-    let judged = result.judgement(finding).map(|judgement| match judgement {
+    let judged = result.judgement(finding).map(judged);
+    result.triage.outdated.get(&finding.fingerprint).cloned().into_iter().chain(judged)
+}
+
+/// The outcome, and its [`grounds`].
+pub fn judged(judgement: &Judgement) -> String {
+    match judgement {
         Judgement::Unjudged(why) => format!("unjudged: {why}"),
         _ => format!("{} {}", judgement.outcome().name(), grounds(judgement)),
-    });
-    result.triage.outdated.get(&finding.fingerprint).cloned().into_iter().chain(judged)
+    }
 }
 
 /// Who judged, and on what.
