@@ -69,6 +69,10 @@ impl Arguments {
         self.scanners.is_empty() && self.import.is_empty() && self.sbom.is_empty()
     }
 
+    pub fn sboms(&self) -> &[PathBuf] {
+        &self.sbom
+    }
+
     pub fn add_to(
         &self,
         scan: &mut Scan,

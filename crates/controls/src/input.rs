@@ -49,3 +49,7 @@ pub(crate) fn is_token(text: &str) -> bool {
 
 pub(crate) const TOKEN_FORM: &str =
     "an id starts with a letter or `_`, and has only letters, digits, `.`, `-` and `_`";
+
+pub(crate) fn one_line(text: &str) -> String {
+    Vec::from_iter(text.split_whitespace()).join(" ")
+}

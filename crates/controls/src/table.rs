@@ -1,7 +1,7 @@
 //! The table that ties findings to controls. It is data: no model decides what is covered.
 
 use std::collections::BTreeSet;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
@@ -15,10 +15,10 @@ const VERSION: u32 = 1;
 /// What a table calls the check of packages against published flaws.
 pub(crate) const DEPENDENCY_RULE: &str = "vulnerable-dependency";
 
-pub(crate) const BUILT_IN: [&str; 2] =
+const BUILT_IN: [&str; 2] =
     [include_str!("../tables/cra.json"), include_str!("../tables/nist-800-53.json")];
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Table {
     /// Of the format.
@@ -40,6 +40,9 @@ pub struct Table {
 #[serde(deny_unknown_fields)]
 pub struct Entry {
     pub id: String,
+    /// The id as people write it, if that differs.
+    #[serde(default)]
+    pub(crate) label: String,
     /// A catalog may give the title and the statement instead.
     #[serde(default)]
     pub title: String,
@@ -51,12 +54,17 @@ pub struct Entry {
     pub coverage: Coverage,
     #[serde(default)]
     pub bindings: Vec<Binding>,
-    /// What its checks cannot see, or what evidence to ask for.
+    /// The part of it that no check looks at. With one, it is never checked in full.
+    #[serde(default)]
+    pub gap: String,
+    /// The limits of its checks, or what evidence to ask for.
     #[serde(default)]
     pub note: String,
     /// Words of the code that bears on it, by which a hunt finds that code.
     #[serde(default)]
     pub search: String,
+    #[serde(skip)]
+    pub(crate) statement_id: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
@@ -116,8 +124,17 @@ impl Table {
         &*TABLES
     }
 
+    /// One of [`Self::built_in`], as it is written.
+    pub fn built_in_text(index: usize) -> &'static str {
+        BUILT_IN[index]
+    }
+
     /// `name` is for errors, and `rules` are all that exist, each with its tool.
-    pub fn parse(name: &str, text: &str, rules: &[(Tool, &RuleInfo)]) -> Result<Self, InputError> {
+    pub fn parse(
+        name: &str,
+        text: &str,
+        rules: &[(Tool, Arc<RuleInfo>)],
+    ) -> Result<Self, InputError> {
         let refused = |cause: String| Err(InputError::new(name, cause));
         match input::parse(name, text)? {
             Versioned { catalog: Some(_), .. } => {
@@ -131,7 +148,8 @@ impl Table {
             }
             _ => {}
         }
-        let table: Self = input::parse(name, text)?;
+        let mut table: Self = input::parse(name, text)?;
+        table.put_texts_on_one_line();
         if !is_token(&table.framework) {
             return refused(format!("`framework` is `{}`, but {TOKEN_FORM}", table.framework));
         }
@@ -146,6 +164,16 @@ impl Table {
             checked.map_err(|cause| entry.error(name, index, cause))?;
         }
         Ok(table)
+    }
+
+    fn put_texts_on_one_line(&mut self) {
+        let of_entries = self.controls.iter_mut().flat_map(|entry| {
+            let Entry { label, title, statement, gap, note, search, refs, .. } = entry;
+            [label, title, statement, gap, note, search].into_iter().chain(refs)
+        });
+        for text in of_entries.chain([&mut self.title, &mut self.edition, &mut self.notice]) {
+            *text = input::one_line(text);
+        }
     }
 
     /// Nothing for an unknown id.
@@ -182,13 +210,13 @@ impl Entry {
         InputError::new(format!("{table}: controls[{index}] (`{}`)", self.id), cause)
     }
 
-    fn check(&self, rules: &[(Tool, &RuleInfo)]) -> Result<(), String> {
+    fn check(&self, rules: &[(Tool, Arc<RuleInfo>)]) -> Result<(), String> {
         if !is_token(&self.id) {
             return Err(TOKEN_FORM.into());
         }
         self.bindings.iter().try_for_each(|binding| binding.check(rules))?;
         match self.coverage {
-            Coverage::Covered if !rules.iter().any(|&(tool, rule)| self.binds(tool, rule)) => {
+            Coverage::Covered if !rules.iter().any(|(tool, rule)| self.binds(*tool, rule)) => {
                 Err("it is `covered`, but is bound to no rule of sluice's or the project's".into())
             }
             Coverage::NotCodeCheckable if !self.bindings.is_empty() => {
@@ -212,7 +240,7 @@ impl Binding {
                 || (tool == Tool::Deps && takes_any_package()))
     }
 
-    fn check(&self, rules: &[(Tool, &RuleInfo)]) -> Result<(), String> {
+    fn check(&self, rules: &[(Tool, Arc<RuleInfo>)]) -> Result<(), String> {
         if self.rules.is_empty() && self.cwes.is_empty() {
             return Err("a binding has neither `rules` nor `cwes`".into());
         }

@@ -43,6 +43,8 @@ impl Trial {
         for finding in report["findings"].as_array_mut().unwrap() {
             let triage = finding.as_object_mut().unwrap().remove("triage").unwrap();
             assert_eq!(triage["outcome"], "unjudged", "{why}");
+            let as_evidence = finding.as_object_mut().unwrap().remove("control_outcome").unwrap();
+            assert!(as_evidence == "unjudged" || as_evidence == "unmapped", "{why}");
             assert_has(triage["reason"].as_str().unwrap(), &[why]);
         }
         assert_eq!(report["findings"], self.plain.json()["findings"]);

@@ -1,0 +1,96 @@
+//! The languages that a tree has code in, whether sluice analyses them or not.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::Read;
+use std::path::Path;
+
+use sluice_ir::Language;
+use sluice_scan::{Code, Survey};
+
+/// Those that are not analysed, with their files' endings and their interpreters.
+const OTHERS: [(&str, &str, &str); 36] = [
+    ("Ada", "ada adb ads", ""),
+    ("ASP", "asp aspx ascx ashx", ""),
+    ("assembly", "asm s", ""),
+    ("Astro", "astro", ""),
+    ("batch files", "bat cmd", ""),
+    ("C#", "cs cshtml razor", ""),
+    ("Clojure", "clj cljs cljc", ""),
+    ("COBOL", "cob cbl", ""),
+    ("CoffeeScript", "coffee", ""),
+    ("ColdFusion", "cfm cfc", ""),
+    ("CUDA", "cu", ""),
+    ("Cython", "pyx", ""),
+    ("Dart", "dart", ""),
+    ("Elixir", "ex exs heex eex", "elixir"),
+    ("Erlang", "erl", "escript"),
+    ("F#", "fsx fsi", ""),
+    ("Fortran", "f f90 f95", ""),
+    ("FreeMarker or Velocity", "ftl ftlh vm", ""),
+    ("Groovy", "groovy gsp", "groovy"),
+    ("Haskell", "hs", ""),
+    ("Julia", "jl", ""),
+    ("Jupyter notebooks", "ipynb", ""),
+    ("Kotlin", "kt", ""),
+    ("Lua", "lua", "lua"),
+    ("Objective-C or MATLAB", "m mm", ""),
+    ("OCaml", "ml", ""),
+    ("Perl", "pl pm", "perl"),
+    ("PowerShell", "ps1 psm1", "pwsh"),
+    ("R", "r", ""),
+    ("Ruby", "rb erb rake", "ruby"),
+    ("Scala", "scala", ""),
+    ("shell", "sh bash zsh ksh", "sh bash zsh ksh dash"),
+    ("Solidity", "sol", ""),
+    ("Swift", "swift", ""),
+    ("Visual Basic", "vb vbs", ""),
+    ("Zig", "zig", ""),
+];
+const SHEBANG_BYTES: u64 = 128;
+
+pub(super) fn title(language: Language) -> &'static str {
+    match language {
+        Language::Python => "Python",
+        Language::JavaScript => "JavaScript/TypeScript",
+        Language::Java => "Java",
+        Language::Go => "Go",
+        Language::Php => "PHP",
+        Language::Rust => "Rust",
+        Language::C => "C/C++",
+    }
+}
+
+/// The analysed files that have some code in the language, other than tests and templates.
+pub(super) fn count_files(Code { program, .. }: &Code<'_>) -> usize {
+    let is_own =
+        |&index: &usize| !program.is_test[index] && program.modules[index].template.is_none();
+    BTreeSet::from_iter((0..program.paths.len()).filter(is_own).map(|it| &program.paths[it])).len()
+}
+
+/// Each language that is not analysed, with how many files it has outside tests, the most first.
+pub(super) fn others(survey: &Survey<'_>) -> Vec<(&'static str, usize)> {
+    let mut counts = BTreeMap::new();
+    let named = survey.files().iter().filter_map(|file| Some((file, other(file)?)));
+    for (_, name) in named.filter(|(file, _)| !survey.is_test_code(file)) {
+        *counts.entry(name).or_default() += 1;
+    }
+    let mut counts = Vec::from_iter(counts);
+    counts.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
+    counts
+}
+
+fn other(file: &Path) -> Option<&'static str> {
+    let has =
+        |words: &str, word: &str| words.split_whitespace().any(|it| it.eq_ignore_ascii_case(word));
+    let found = match file.extension() {
+        Some(ending) => OTHERS.iter().find(|it| has(it.1, &ending.to_string_lossy())),
+        None => {
+            let mut head = Vec::new();
+            std::fs::File::open(file).ok()?.take(SHEBANG_BYTES).read_to_end(&mut head).ok()?;
+            let head = String::from_utf8_lossy(head.strip_prefix(b"#!")?);
+            let mut words = head.lines().next()?.split(['/', ' ']);
+            words.find_map(|word| OTHERS.iter().find(|it| has(it.2, word)))
+        }
+    };
+    found.map(|it| it.0)
+}
