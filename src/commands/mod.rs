@@ -3,6 +3,7 @@
 mod baseline;
 mod completions;
 mod context;
+mod controls;
 mod eval;
 mod fix;
 mod hook;
@@ -32,6 +33,8 @@ pub enum Command {
     Verdict(Box<verdict::Arguments>),
     /// Write patches for findings and verify them; print, apply or propose them
     Fix(Box<fix::Arguments>),
+    /// Report the evidence for each control of the Cyber Resilience Act, or of another standard
+    Controls(Box<controls::Arguments>),
     /// List a project's packages as CycloneDX or SPDX, with syft
     Sbom(sbom::Arguments),
     /// List, explain and test rules
@@ -63,6 +66,7 @@ impl Command {
             Self::Context(arguments) => context::run(arguments),
             Self::Verdict(arguments) => verdict::run(*arguments),
             Self::Fix(arguments) => fix::run(*arguments),
+            Self::Controls(arguments) => controls::run(*arguments),
             Self::Sbom(arguments) => sbom::run(arguments),
             Self::Rules(arguments) => rules::run(arguments),
             Self::Eval(arguments) => eval::run(*arguments),

@@ -141,19 +141,7 @@ impl Options {
     ) -> anyhow::Result<Status> {
         let write = |out: &mut dyn io::Write| report::write(result, self.format(started), out);
         let omissions = output::emit(self.output.as_deref(), write)?.unwrap_or_default();
-        let undone =
-            report::unjudged_warnings(result).into_iter().chain(report::hunt_warnings(result));
-        for warning in omissions.into_iter().chain(undone) {
-            output::tell("warning", &warning);
-        }
-        if result.failures().inspect(|failure| output::tell("error", failure)).count() > 0 {
-            return Ok(Status::Failure);
-        }
-        if self.strict && !result.is_complete() {
-            anyhow::bail!("the scan is incomplete and --strict is set; the report's notes say why");
-        }
-        let fails = result.findings.iter().any(|found| fail_on.includes(found.severity));
-        Ok(if fails { Status::Findings } else { Status::Clean })
+        conclude(result, omissions, fail_on, self.strict)
     }
 
     fn format(&self, started: SystemTime) -> Format {
@@ -177,6 +165,27 @@ where
     T: FromStr<Err = UnknownWord> + Clone + Send + Sync + 'static,
 {
     PossibleValuesParser::new(words).try_map(|word| word.parse::<T>())
+}
+
+/// Says what a report has left out and what was not done, and gives the exit status.
+pub fn conclude(
+    result: &ScanResult,
+    omissions: Vec<String>,
+    fail_on: FailOn,
+    strict: bool,
+) -> anyhow::Result<Status> {
+    let undone = report::unjudged_warnings(result).into_iter().chain(report::hunt_warnings(result));
+    for warning in omissions.into_iter().chain(undone) {
+        output::tell("warning", &warning);
+    }
+    if result.failures().inspect(|failure| output::tell("error", failure)).count() > 0 {
+        return Ok(Status::Failure);
+    }
+    if strict && !result.is_complete() {
+        anyhow::bail!("the scan is incomplete and --strict is set; the report's notes say why");
+    }
+    let fails = result.findings.iter().any(|found| fail_on.includes(found.severity));
+    Ok(if fails { Status::Findings } else { Status::Clean })
 }
 
 pub fn count(text: &str) -> Result<NonZeroUsize, &'static str> {

@@ -8,6 +8,8 @@ mod confidence;
 mod configuration;
 mod context;
 #[cfg(unix)]
+mod controls;
+#[cfg(unix)]
 mod eval;
 mod files;
 #[cfg(unix)]
