@@ -1,3 +1,5 @@
+mod slurm;
+
 use std::fs;
 
 use super::runner::{CLEAN, SCRIPTED, calls, scripted};
