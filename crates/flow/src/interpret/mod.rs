@@ -40,6 +40,7 @@ mod splits;
 mod stores;
 mod strings;
 mod supposed;
+mod tables;
 mod taint;
 mod templates;
 mod universals;
@@ -199,6 +200,7 @@ struct Run<'a> {
     /// This is a handler without parameters, so its route has no variable part.
     has_fixed_route: bool,
     universals: universals::Universals,
+    looped_edits: Vec<tables::LoopedEdit>,
     needs: Needs,
     supposed: supposed::Supposed,
     checks: Vec<checks::Check>,
@@ -290,6 +292,7 @@ impl<'a> Run<'a> {
             fragment_rule: None,
             has_fixed_route: false,
             universals: universals::Universals::default(),
+            looped_edits: Vec::new(),
             needs: Needs::default(),
             supposed: Default::default(),
             checks: Vec::new(),

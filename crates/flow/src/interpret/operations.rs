@@ -191,8 +191,10 @@ impl Run<'_> {
             Operation::JoinPaths => self.join_paths(&given),
             Operation::TrimPath => self.trim_path(&given),
             Operation::ReplaceFirst => self.replace(first, second, third, Replacing::First),
-            Operation::ReplaceAll => self.replace(first, second, third, Replacing::All),
-            Operation::ReplacePattern => self.replace(first, second, third, Replacing::Pattern),
+            Operation::ReplaceAll => self.replace_each(first, second, third, Replacing::All),
+            Operation::ReplacePattern => {
+                self.replace_each(first, second, third, Replacing::Pattern)
+            }
             Operation::Pattern => self.compile_pattern(first, second),
             Operation::Equals => self.equals(first, second),
             Operation::Contains => self.contains(first, second),

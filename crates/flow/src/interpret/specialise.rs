@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 
 use super::{Found, Run};
 use crate::domain::location::Root;
+use crate::domain::marks;
 use crate::domain::summary::{Needs, Summary, parameter_bit};
 use crate::domain::value::{Atom, Kind, Value};
 use crate::link::Func;
@@ -70,11 +71,18 @@ impl Run<'_> {
         let is_nested = is_nested
             || (self.models.has_buffers
                 && self.link.function(callee).instructions.len() <= MAX_WRAPPER_INSTRUCTIONS);
-        let has_input = parameters
-            .iter()
-            .any(|&value| (is_nested && self.any(value, Atom::is_taint)) || self.has_source(value));
-        // An accessor's constant argument often says how to clean the input that it reads.
         let result = general.result.map_or(&[][..], |result| result.of(&general.atoms));
+        // An escaper's flags say which other characters it escapes, whoever's text it is given.
+        let no_tags = marks::lacking_character('<');
+        let is_escaper = result.iter().any(|atom| {
+            atom.input().is_some()
+                && atom.marks.has(no_tags)
+                && !self.models.is_harmless(atom.marks)
+        });
+        let has_input = parameters.iter().any(|&value| {
+            ((is_nested || is_escaper) && self.any(value, Atom::is_taint)) || self.has_source(value)
+        });
+        // An accessor's constant argument often says how to clean the input that it reads.
         let reads_input = result.iter().any(|atom| {
             atom.is_source(SourceKind::Remote)
                 || (self.models.follows_local_input && atom.is_source(SourceKind::Local))

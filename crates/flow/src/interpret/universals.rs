@@ -82,6 +82,7 @@ impl Run<'_> {
     }
 
     pub fn end_loop(&mut self, element: InstructionId) -> Value {
+        self.finish_looped_edits(element);
         if let Some(of_each) = self.universals.passes.remove(&element) {
             let proofs = self.generalise(&of_each, Some(element));
             self.state.proofs.add_all(&proofs);
