@@ -46,3 +46,48 @@ fn test_code_is_low_unless_it_is_what_was_asked_for() {
     assert_eq!(project.scan(AUDIT).each("/confidence"), ["high", "low", "low"]);
     assert_eq!(project.scan(&["tests/data", "test_app.py"]).each("/confidence"), ["high"; 2]);
 }
+
+#[test]
+fn a_sample_is_reported_for_its_flows_and_not_for_its_settings() {
+    let code = "import hashlib, os\nfrom flask import Flask, request\napp = Flask(__name__)\n\
+                app.secret_key = 'hK3v9QzT7pLw2RbX'\nos.system(request.args['c'])\nhashlib.md5(a)\n";
+    let project = Project::new().with("examples/hello/app.py", code);
+    assert_eq!(project.scan(&[]).lines(), [5]);
+    assert_eq!(project.scan(AUDIT).lines(), [4, 5, 6]);
+    assert!(project.scan(&["examples/hello"]).lines().contains(&6));
+}
+
+#[test]
+fn a_package_that_serves_many_routes_is_no_library() {
+    let routes = |count: usize| {
+        let route = |it| format!("@app.route('/p{it}')\ndef page{it}():\n    return 'ok'\n");
+        let routes: String = (0..count).map(route).collect();
+        format!("from flask import Flask\napp = Flask(__name__)\n{routes}")
+    };
+    let package = |count| {
+        Project::new()
+            .with("setup.py", "from setuptools import setup\nsetup(name='desk')\n")
+            .with(
+                "desk/__init__.py",
+                "import os\ndef pack(name):\n    os.system('tar c ' + name)\n",
+            )
+            .with("desk/web.py", &routes(count))
+    };
+    assert_eq!(package(19).scan(&[]).each("/confidence"), ["medium"]);
+    assert_eq!(package(20).scan(AUDIT).each("/confidence"), ["low"]);
+}
+
+#[test]
+fn a_long_way_lowers_a_redirect_only_if_the_text_is_reworked() {
+    let chain = |body: &str| {
+        let step = |it: usize| format!("def step{it}(to):\n    return step{}({body})\n", it + 1);
+        let steps: String = (0..12).map(step).collect();
+        let code = format!(
+            "from flask import redirect, request\n{steps}def step12(to):\n    return redirect(to)\n\
+             def leave():\n    return step0(request.args['to'])\n"
+        );
+        Project::new().with("app.py", &code).scan(AUDIT)
+    };
+    assert_eq!(chain("to").each("/confidence"), ["high"]);
+    assert_eq!(chain("to + '#'").each("/confidence"), ["low"]);
+}

@@ -291,6 +291,13 @@ fn nothing_of_another_finding_depends_on_a_password_beside_it() {
 }
 
 #[test]
+fn only_a_test_servers_own_tls_key_is_low() {
+    let paths = ["deploy/certs/server.key", "tests/certs/any.pem", "tests/deploy.pem"];
+    let project = paths.iter().fold(Project::new(), |it, path| it.with(path, &private_key("\n")));
+    assert_eq!(project.scan(&[]).paths(), [paths[0], paths[2]]);
+}
+
+#[test]
 fn a_commit_beside_an_access_key_id_is_not_its_secret() {
     let id = format!("AKIA{}", random(16, 1).to_uppercase());
     let commit: String = random(20, 2).bytes().map(|byte| format!("{byte:02x}")).collect();

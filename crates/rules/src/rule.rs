@@ -101,6 +101,11 @@ impl Rule {
         self.flow.yields_to.as_deref()
     }
 
+    /// How far text may travel, if it is reworked again and again, and still be reported by default.
+    pub fn reworked_steps(&self) -> Option<usize> {
+        self.flow.reworked_steps
+    }
+
     pub fn cwe(&self) -> Cwe {
         self.info.cwes[0]
     }

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use rustc_hash::FxHashMap;
 use sluice_finding::{Confidence, InputKind};
 use sluice_flow::model::{RuleId, SourceKind};
-use sluice_flow::{Certainty, Flaw, Flow, Site, StepKind};
+use sluice_flow::{Certainty, Flaw, Flow, Outcome, Site, StepKind};
 use sluice_rules::Rule;
 
 use crate::Config;
@@ -34,6 +34,16 @@ const STEPS_AFTER_STORE: usize = 8;
 const MAX_DOUBTFUL_ENDS: usize = 3;
 /// An end that lies within this many steps counts, however many others there are.
 const PLAIN_STEPS: usize = 5;
+
+/// Text that is reworked more often than this has, on a long way, mostly been made harmless or
+/// confused with other text. A rule may say what is long.
+const FEW_REWORKINGS: usize = 2;
+/// Past this many, any way that is not near is long.
+const MANY_REWORKINGS: usize = 5;
+
+/// A project that serves this many routes is an application: what calls its public functions is
+/// its own code and its plugins.
+const APPLICATION_ROUTES: usize = 20;
 
 /// How far each source's reported flows go.
 #[derive(Default)]
@@ -86,10 +96,21 @@ fn entry(flow: &Flow) -> Site {
     fetching.filter(|step| step.kind != StepKind::Derived).last().unwrap_or(&flow.steps[0]).site
 }
 
-pub(crate) fn grade_all<'a>(flaws: &'a [Flaw], unit: &Unit, config: &'a Config) -> Vec<Graded<'a>> {
+pub(crate) fn grade_all<'a>(
+    Outcome { flaws, routes, .. }: &'a Outcome,
+    unit: &Unit,
+    config: &'a Config,
+) -> Vec<Graded<'a>> {
     let reach = Reach::of(flaws, unit);
-    let grade =
-        |(index, flaw)| grade(flaw, |flow| reach.is_outranked(index, flaw, flow), unit, config);
+    let served = routes.sites().filter(|site| !unit.file(site.module).is_illustration());
+    let is_application = served.count() >= APPLICATION_ROUTES;
+    let grade = |(index, flaw)| {
+        let is_unlikely = |flow: &Flow| {
+            reach.is_outranked(index, flaw, flow)
+                || (is_application && flow.source == SourceKind::Library)
+        };
+        grade(flaw, is_unlikely, unit, config)
+    };
     let mut graded: Vec<Graded> = flaws.iter().enumerate().filter_map(grade).collect();
     let reported: FxHashMap<(&str, Site), Confidence> =
         graded.iter().map(|it| ((it.rule.id(), it.site), it.confidence)).collect();
@@ -102,19 +123,20 @@ pub(crate) fn grade_all<'a>(flaws: &'a [Flaw], unit: &Unit, config: &'a Config) 
 
 fn grade<'a>(
     flaw: &'a Flaw,
-    is_outranked: impl Fn(&Flow) -> bool,
+    is_unlikely: impl Fn(&Flow) -> bool,
     unit: &Unit,
     config: &'a Config,
 ) -> Option<Graded<'a>> {
     let rule = config.rules.get(flaw.rule);
     let least = config.settings.min_confidence;
-    let cap = if unit.file(flaw.site.module).in_tests { Confidence::Low } else { Confidence::High };
+    let file = unit.file(flaw.site.module);
+    let cap = if file.in_tests { Confidence::Low } else { Confidence::High };
     let mut flows: Vec<(&Flow, Confidence)> = flaw
         .flows
         .iter()
         .map(|flow| {
             let cap = cap.min(match flow.certainty {
-                _ if is_outranked(flow) || wanders(flow) => Confidence::Low,
+                _ if is_unlikely(flow) || wanders(flow) || winds(flow, rule) => Confidence::Low,
                 Certainty::Sure => Confidence::High,
                 Certainty::Likely => Confidence::Medium,
                 Certainty::Guessed => Confidence::Low,
@@ -124,7 +146,9 @@ fn grade<'a>(
         .filter(|&(_, confidence)| confidence >= least)
         .collect();
     flows.sort_by_key(|&(_, confidence)| Reverse(confidence));
-    let as_a_call = flaw.is_flagged.then(|| rule.flag_confidence().min(cap));
+    // A sample's lax settings are for trying it out. Its flows are reported, since people copy them.
+    let flag_cap = if file.is_illustration() { Confidence::Low } else { cap };
+    let as_a_call = flaw.is_flagged.then(|| rule.flag_confidence().min(flag_cap));
     let confidence = as_a_call.max(flows.first().map(|flow| flow.1))?;
     (confidence >= least && config.settings.is_enabled(rule)).then_some(Graded {
         rule,
@@ -138,6 +162,18 @@ fn grade<'a>(
 fn wanders(flow: &Flow) -> bool {
     let after_store = flow.moves().skip_while(|step| step.kind != StepKind::Stored);
     flow.length() > NEAR_STEPS && after_store.skip(1).count() > STEPS_AFTER_STORE
+}
+
+/// Text that is only handed on never winds, however far it goes.
+fn winds(flow: &Flow, rule: &Rule) -> bool {
+    let mut kinds: Vec<StepKind> = flow.moves().map(|step| step.kind).collect();
+    kinds.dedup_by(|one, other| one == other && matches!(one, StepKind::Derived | StepKind::Built));
+    let reworks =
+        |kind: &&StepKind| matches!(kind, StepKind::Derived | StepKind::Built | StepKind::Stored);
+    let reworkings = kinds.iter().filter(reworks).count();
+    (reworkings > MANY_REWORKINGS && kinds.len() > NEAR_STEPS)
+        || (reworkings > FEW_REWORKINGS
+            && rule.reworked_steps().is_some_and(|most| kinds.len() > most))
 }
 
 pub(crate) fn input_kind(source: SourceKind) -> InputKind {

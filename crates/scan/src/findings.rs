@@ -32,7 +32,7 @@ pub(crate) fn report(
     config: &Config,
     result: &mut ScanResult,
 ) -> Vec<Note> {
-    let mut flaws: Vec<Graded<'_>> = grade_all(&outcome.flaws, unit, config);
+    let mut flaws: Vec<Graded<'_>> = grade_all(outcome, unit, config);
     flaws.sort_by_key(|flaw| (flaw.site.module, flaw.site.span, flaw.rule.id()));
     // Code that is lowered twice, as a field's initialiser can be, is still one place to fix.
     flaws.dedup_by_key(|flaw| (flaw.site.module, flaw.site.span, flaw.rule.id()));

@@ -10,6 +10,7 @@ use sluice_lower::{Refusal, SyntaxError};
 use crate::Target;
 use crate::cache::{Key, Shelf};
 use crate::source::{MAX_MEGABYTES, SourceFile, decode, is_binary};
+use crate::test_code::is_sample;
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Lowering {
@@ -58,10 +59,20 @@ impl<R: Serialize> Request<'_, R> {
             let (path, kind) = (report_path.clone(), NoteKind::PartlyRead);
             Note { path, line: Some(line), kind, reason }
         });
+        let in_samples = is_sample(target.below_argument(path));
         let names = std::iter::repeat_n((report_path, project_path, text), modules.len());
         let modules = modules.into_iter().zip(names).map(|((language, module), names)| {
             let (report_path, project_path, text) = names;
-            (SourceFile { language, report_path, project_path, text, in_tests, content }, module)
+            let file = SourceFile {
+                language,
+                report_path,
+                project_path,
+                text,
+                in_tests,
+                in_samples,
+                content,
+            };
+            (file, module)
         });
         Placed { modules: modules.collect(), note, is_clean }
     }

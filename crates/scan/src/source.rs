@@ -25,11 +25,17 @@ pub(crate) struct SourceFile {
     pub project_path: ReportPath,
     pub text: String,
     pub in_tests: bool,
+    pub in_samples: bool,
     /// Names the text and how it was lowered, if a cache is kept.
     pub content: Key,
 }
 
 impl SourceFile {
+    /// It shows or tries the product, and is no part of it.
+    pub fn is_illustration(&self) -> bool {
+        self.in_tests || self.in_samples
+    }
+
     pub fn note(&self, line: u32, kind: NoteKind, reason: String) -> Note {
         Note { path: self.report_path.clone(), line: Some(line), kind, reason }
     }

@@ -155,6 +155,14 @@ impl Target {
         ReportPath::relative(path, &self.base)
     }
 
+    /// Whoever names a folder of tests or examples wants it judged like any other.
+    pub(crate) fn below_argument<'p>(&self, path: &'p Path) -> &'p Path {
+        let is_argument =
+            |above: &&Path| self.arguments.binary_search_by(|it| (**it).cmp(above)).is_ok();
+        let argument = path.ancestors().find(is_argument);
+        argument.and_then(|argument| path.strip_prefix(argument).ok()).unwrap_or(path)
+    }
+
     pub(crate) fn project_path(&self, path: &Path) -> ReportPath {
         ReportPath::relative(path, &self.root)
     }

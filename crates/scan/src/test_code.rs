@@ -1,4 +1,4 @@
-//! Tells test code from the rest by the conventions of test runners.
+//! Tells tests and samples from the rest by the conventions of test runners and of projects.
 
 use std::path::Path;
 
@@ -22,12 +22,37 @@ const DIRECTORIES: &[&str] = &[
 /// The kinds of test that get a directory such as `shop-integration-tests`.
 const KINDS: [&str; 7] = ["integration", "it", "unit", "functional", "e2e", "smoke", "acceptance"];
 
+const SAMPLES: [&str; 6] = ["example", "examples", "sample", "samples", "demo", "demos"];
+
 /// `path` is only the part below the scanned argument: whoever names a test directory wants it
 /// judged like any other.
 pub(crate) fn is_test_code(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let mut directories = path.ancestors().skip(1).filter(|above| !is_java_package(above));
-    is_test_file(&name) || directories.any(is_test_directory)
+    is_test_file(&name)
+        || directories(path).any(is_test_directory)
+        || (may_be_test_file(&name) && directories(path).any(may_be_test_directory))
+}
+
+/// The same for code that shows how to use a project.
+pub(crate) fn is_sample(path: &Path) -> bool {
+    // Below a root of sources, such a name is a package's or a feature's.
+    let folders = path.parent().into_iter().flat_map(Path::iter).take_while(|&name| name != "src");
+    folders.into_iter().any(|name| SAMPLES.iter().any(|&known| name == known))
+}
+
+fn directories(path: &Path) -> impl Iterator<Item = &Path> {
+    path.ancestors().skip(1).filter(|above| !is_java_package(above))
+}
+
+/// Neither this nor [`may_be_test_file`] is enough alone: a laboratory has tests too.
+fn may_be_test_directory(directory: &Path) -> bool {
+    let name = directory.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
+    name.split(['-', '_']).any(|word| matches!(word, "test" | "tests" | "testing"))
+}
+
+fn may_be_test_file(name: &str) -> bool {
+    let stem = name.split('.').next().unwrap_or(name);
+    stem.starts_with("Test") || stem.starts_with("test") || stem.ends_with("Test")
 }
 
 fn is_test_directory(directory: &Path) -> bool {
@@ -76,6 +101,7 @@ mod tests {
             "src/cart/tests.rs",
             "cart_unittest.cc",
             "api/src/test/java/CartTest.java",
+            "old_test/cart/TestCart.py",
         ] {
             assert!(is_test_code(Path::new(path)), "{path}");
         }
@@ -90,6 +116,7 @@ mod tests {
             "blood_tests/views.py",
             "testimonials/views.py",
             "lab/BloodTest.java",
+            "lab/TestResult.py",
             "src/main/java/com/acme/spec/Filter.java",
         ] {
             assert!(!is_test_code(Path::new(path)), "{path}");

@@ -112,6 +112,11 @@ impl RouteTable {
         Self { rows: endpoints.iter().map(row).collect(), rules: code.words.rules }
     }
 
+    /// Where each route is declared.
+    pub fn sites(&self) -> impl Iterator<Item = Site> {
+        self.rows.iter().map(|row| row.site)
+    }
+
     pub fn has_lost_checks(&self, earlier: &Self) -> bool {
         !self.weakened(earlier).is_empty()
     }

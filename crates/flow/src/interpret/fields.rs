@@ -21,12 +21,14 @@ const MAX_RECEIVER_PATH: u32 = 2;
 /// A list's further items are not told apart.
 pub const MAX_ITEMS: u32 = 48;
 
-/// Whether a column's name says that it holds a key, a count, a time, a flag or a state.
-fn names_number(column: Key) -> bool {
+/// Whether a stored field's name says that the program made its value: a key, a count, a time, a
+/// flag, a state or an error.
+fn names_own_value(column: Key) -> bool {
     static NAMES: LazyLock<Regex> = LazyLock::new(|| {
         let pattern = r"(?x-u) (?i: (\b|_) (id|[gu]uid|count|total|price|cost|date|time|timestamp|at|port|size
-            |length|status|percent|index|enabled) $ | \b (id|nb|num|is|has) _ )
-            | [a-z] (Id|ID|UUID|Count|At|Date|Time|Port|Size|Length|Status|Index|Enabled) $";
+            |length|status|percent|index|enabled|position|rank|amount|quantity|width|height|year|errors?) $
+            | (view|hit|item|row)s?count $ | (create|update|start|end)d?(time|date) $ | \b (id|nb|num|is|has) _ )
+            | [a-z] (Id|ID|UUID|Count|At|Date|Time|Port|Size|Length|Status|Index|Enabled|Position) $";
         Regex::new(pattern).expect("a valid pattern")
     });
     matches!(column, Key::Name(name) if NAMES.is_match(&name))
@@ -209,8 +211,8 @@ impl Run<'_> {
                 }
                 Kind::Derived(_) | Kind::Source(_) if self.follows(&atom) => {
                     let part = self.part(atom, key);
-                    let is_number = atom.is_source(SourceKind::Stored) && names_number(key);
-                    self.memory.one(if is_number { part.doubted(Doubt::Marked) } else { part })
+                    let is_own = atom.is_source(SourceKind::Stored) && names_own_value(key);
+                    self.memory.one(if is_own { part.doubted(Doubt::Marked) } else { part })
                 }
                 _ => continue,
             };

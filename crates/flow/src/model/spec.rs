@@ -381,6 +381,8 @@ pub struct RuleSpec {
     pub library_except: Option<String>,
     /// How far library input may travel and still count without an audit.
     pub library_steps: Option<u32>,
+    /// A flow of more steps than this is for audits, if its text is reworked again and again.
+    pub reworked_steps: Option<usize>,
     /// Markup that a library builds and returns is a sink too.
     pub library_markup: bool,
     /// If there are any of these lists, stored input needs every mark of one to count without an audit.

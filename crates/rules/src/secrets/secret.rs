@@ -115,9 +115,13 @@ impl Secret {
         })
     }
 
-    /// Tests are full of made-up values, but a known form is real wherever it is.
-    pub fn confidence(&self, in_tests: bool) -> Confidence {
-        if in_tests && self.evidence != Evidence::Form { Confidence::Low } else { self.confidence }
+    /// Tests and samples are full of made-up values, but a known form is real wherever it is.
+    pub fn confidence(&self, in_illustration: bool) -> Confidence {
+        if in_illustration && self.evidence != Evidence::Form {
+            Confidence::Low
+        } else {
+            self.confidence
+        }
     }
 
     /// The parts that are to be hidden wherever they recur.

@@ -96,11 +96,11 @@ pub(super) fn spells_password(value: &str) -> bool {
     is_credential_word(&letters.replace('0', "o"))
 }
 
-/// Most of it counts up, as `abcdef123456` does.
+/// Most of it counts up, as `abcdef123456` does, or it counts through all the digits.
 pub(super) fn is_sequence(value: &str) -> bool {
     let bytes = value.to_ascii_lowercase().into_bytes();
     let steps = bytes.windows(2).filter(|pair| pair[0].wrapping_add(1) == pair[1]).count();
-    steps * 5 > bytes.len() * 3
+    steps * 5 > bytes.len() * 3 || value.contains("123456789")
 }
 
 /// The hexadecimal form of a common digest.

@@ -67,17 +67,9 @@ pub(crate) fn in_loaded(
 
 /// As much of a file's path as decides what counts as a secret in it.
 pub(crate) fn name(path: &Path, target: &Target) -> String {
-    let below = Some(below_argument(path, target)).filter(|below| *below != Path::new(""));
+    let below = Some(target.below_argument(path)).filter(|below| *below != Path::new(""));
     let name = below.or(path.file_name().map(Path::new)).unwrap_or(path).to_string_lossy();
     name.replace(MAIN_SEPARATOR, "/")
-}
-
-/// Whoever names a folder of tests or examples wants it judged like any other.
-fn below_argument<'p>(path: &'p Path, target: &Target) -> &'p Path {
-    let is_argument =
-        |above: &&Path| target.arguments.binary_search_by(|it| (**it).cmp(above)).is_ok();
-    let argument = path.ancestors().find(is_argument);
-    argument.and_then(|argument| path.strip_prefix(argument).ok()).unwrap_or(path)
 }
 
 impl Secrets {
@@ -151,7 +143,7 @@ impl Secrets {
         let holder = |(index, file): (usize, &SourceFile)| {
             let own = self.in_sources.get(&file.report_path)?;
             let is_first = index == 0 || unit.files[index - 1].report_path != file.report_path;
-            let is_wanted = report::any(&own.secrets, file.in_tests, config);
+            let is_wanted = report::any(&own.secrets, file.into(), config);
             (is_first && own.language == file.language && is_wanted)
                 .then_some((ModuleId::new(index), own))
         };
@@ -163,7 +155,7 @@ impl Secrets {
     pub fn report_text_files(&self, config: &Config, result: &mut ScanResult) -> Vec<Note> {
         let files = self.text_files.par_iter().map(|(_, file)| file);
         let found: Vec<_> = files
-            .filter(|file| report::any(&file.secrets, file.holder().in_tests, config))
+            .filter(|file| report::any(&file.secrets, file.holder(), config))
             .map(|file| {
                 let masked = Masked::new(&file.text, &file.secrets, &self.mask);
                 let found = report::findings(file.holder(), &file.secrets, &masked, config);

@@ -10,12 +10,13 @@ use sluice_finding::{
 use sluice_flow::Site;
 use sluice_ir::{FunctionId, Module, ModuleId};
 use sluice_rules::Rule;
-use sluice_rules::secrets::Secret;
+use sluice_rules::secrets::{Secret, SecretKind};
 
 use super::{InSource, Masked};
 use crate::Config;
 use crate::findings::{Placed, step};
 use crate::places::Place;
+use crate::source::SourceFile;
 use crate::unit::Unit;
 
 /// The file that holds some secrets.
@@ -25,23 +26,50 @@ pub(super) struct Holder<'a> {
     pub project_path: &'a ReportPath,
     /// Not masked.
     pub text: &'a str,
-    pub in_tests: bool,
+    /// It is a test or a sample.
+    pub is_illustration: bool,
+}
+
+impl<'a> From<&'a SourceFile> for Holder<'a> {
+    fn from(file: &'a SourceFile) -> Self {
+        let SourceFile { report_path, project_path, text, .. } = file;
+        Self { report_path, project_path, text, is_illustration: file.is_illustration() }
+    }
+}
+
+/// The folders and names of the keys that tests and samples serve TLS with.
+const TLS_FOLDERS: [&str; 5] = ["cert", "certs", "certificates", "ssl", "tls"];
+const TLS_ROLES: [&str; 4] = ["server", "client", "localhost", "cert"];
+
+impl Holder<'_> {
+    fn is_throwaway_key(&self) -> bool {
+        let path = self.project_path.to_string().to_ascii_lowercase();
+        let (folders, name) = path.rsplit_once('/').unwrap_or(("", &path));
+        let is_for_tls = folders.split(['/', '-', '_']).any(|word| TLS_FOLDERS.contains(&word))
+            || name.split(['.', '-', '_']).any(|word| TLS_ROLES.contains(&word));
+        self.is_illustration && is_for_tls && [".key", ".pem"].iter().any(|it| name.contains(it))
+    }
 }
 
 /// `None` if the settings leave it out.
 fn graded<'c>(
     secret: &Secret,
-    in_tests: bool,
+    file: Holder<'_>,
     config: &'c Config,
 ) -> Option<(&'c Rule, Confidence)> {
-    let (rule, confidence) = (config.rules.find(secret.kind.rule())?, secret.confidence(in_tests));
+    let rule = config.rules.find(secret.kind.rule())?;
+    let confidence = if secret.kind == SecretKind::PrivateKey && file.is_throwaway_key() {
+        Confidence::Low
+    } else {
+        secret.confidence(file.is_illustration)
+    };
     (confidence >= config.settings.min_confidence && config.settings.is_enabled(rule))
         .then_some((rule, confidence))
 }
 
 /// Whether [`findings`] would give any.
-pub(super) fn any(secrets: &[Secret], in_tests: bool, config: &Config) -> bool {
-    secrets.iter().any(|secret| graded(secret, in_tests, config).is_some())
+pub(super) fn any(secrets: &[Secret], file: Holder<'_>, config: &Config) -> bool {
+    secrets.iter().any(|secret| graded(secret, file, config).is_some())
 }
 
 /// A finding for each secret that the settings ask for, in order.
@@ -57,7 +85,7 @@ pub(super) fn findings(
     let finding = |secret: &Secret| {
         let digest = secret.digest(file.text);
         let ordinal = *twins.entry(digest.clone()).and_modify(|count| *count += 1).or_default();
-        let (rule, confidence) = graded(secret, file.in_tests, config)?;
+        let (rule, confidence) = graded(secret, file, config)?;
         let path = file.project_path.as_bytes();
         let place = PlaceName { path, symbol: "", expression: &digest, ordinal }.id();
         let mut location = lines.location(file.report_path.clone(), secret.range.clone());
@@ -92,14 +120,7 @@ pub(crate) fn in_unit(
     places: &FxHashMap<Site, Place>,
     config: &Config,
 ) -> Vec<Placed> {
-    let file = unit.file(module);
-    let holder = Holder {
-        report_path: &file.report_path,
-        project_path: &file.project_path,
-        text: &file.text,
-        in_tests: file.in_tests,
-    };
-    let mut found = findings(holder, &own.secrets, masked, config);
+    let mut found = findings(unit.file(module).into(), &own.secrets, masked, config);
     for (symbol, Placed { span, finding }) in
         symbols(unit.module(module), &found).into_iter().zip(&mut found)
     {

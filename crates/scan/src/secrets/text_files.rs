@@ -8,13 +8,13 @@ use sluice_finding::{LineIndex, Note, ReportPath};
 use sluice_ir::{Module, Span};
 use sluice_rules::secrets::Secret;
 
+use super::name;
 use super::report::Holder;
-use super::{below_argument, name};
 use crate::Target;
 use crate::cache::{Key, Shelf};
 use crate::snapshot::{Kind, Snapshot};
 use crate::source::{SourceFile, decode, is_binary};
-use crate::test_code::is_test_code;
+use crate::test_code::{is_sample, is_test_code};
 
 const MAX_MEGABYTES: u64 = 100;
 /// Most files are read whole by the first read.
@@ -45,7 +45,7 @@ pub(crate) enum Searched {
 pub(crate) struct TextFile {
     pub report_path: ReportPath,
     project_path: ReportPath,
-    in_tests: bool,
+    is_illustration: bool,
     pub text: String,
     pub secrets: Vec<Secret>,
 }
@@ -53,7 +53,7 @@ pub(crate) struct TextFile {
 pub(crate) fn search(path: &Path, target: &Target, shelf: Option<&Shelf>) -> Searched {
     // Hashing a file costs about as much as searching it, so only those that git has named are kept.
     let known =
-        shelf.filter(|_| !has_binary_ending(path) && below_argument(path, target) != Path::new(""));
+        shelf.filter(|_| !has_binary_ending(path) && target.below_argument(path) != Path::new(""));
     let Some((shelf, id)) = known.and_then(|shelf| Some((shelf, target.content_id(path)?))) else {
         return read_and_search(path, target);
     };
@@ -77,7 +77,7 @@ fn has_binary_ending(path: &Path) -> bool {
 fn read_and_search(path: &Path, target: &Target) -> Searched {
     let text = match read(path, &target.snapshot) {
         Ok(Some(text)) => text,
-        Ok(None) if below_argument(path, target) != Path::new("") => return Searched::Binary,
+        Ok(None) if target.below_argument(path) != Path::new("") => return Searched::Binary,
         Ok(None) => return Searched::Unread(target.skipped(path, "not text")),
         Err(cause) => return Searched::Unread(target.skipped(path, cause)),
     };
@@ -85,9 +85,16 @@ fn read_and_search(path: &Path, target: &Target) -> Searched {
     if secrets.is_empty() {
         return Searched::Clean;
     }
-    let in_tests = is_test_code(below_argument(path, target));
+    let below = target.below_argument(path);
+    let is_illustration = is_test_code(below) || is_sample(below);
     let (report_path, project_path) = (target.report_path(path), target.project_path(path));
-    Searched::Holding(Box::new(TextFile { report_path, project_path, in_tests, text, secrets }))
+    Searched::Holding(Box::new(TextFile {
+        report_path,
+        project_path,
+        is_illustration,
+        text,
+        secrets,
+    }))
 }
 
 /// `None` for what is not text.
@@ -135,7 +142,7 @@ impl From<&SourceFile> for TextFile {
         Self {
             report_path: file.report_path.clone(),
             project_path: file.project_path.clone(),
-            in_tests: file.in_tests,
+            is_illustration: file.is_illustration(),
             text: file.text.clone(),
             secrets: Vec::new(),
         }
@@ -144,8 +151,8 @@ impl From<&SourceFile> for TextFile {
 
 impl TextFile {
     pub(super) fn holder(&self) -> Holder<'_> {
-        let Self { report_path, project_path, text, in_tests, .. } = self;
-        Holder { report_path, project_path, text, in_tests: *in_tests }
+        let Self { report_path, project_path, text, is_illustration, .. } = self;
+        Holder { report_path, project_path, text, is_illustration: *is_illustration }
     }
 
     /// As much as suppressions need to know of a file whose syntax is unknown.
