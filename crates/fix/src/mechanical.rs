@@ -9,7 +9,7 @@ use crate::exact::{self, Declined, Proposal};
 use crate::patch::{Author, Changes, Patch};
 use crate::source::Source;
 
-/// For each finding of one file, a patch or the reason for none. Each attempt reads the whole
+/// For each finding of one file, a patch or the reason for none. An attempt may read the whole
 /// file, so they stop when they have read `megabytes`.
 pub(crate) fn patches(
     findings: &[&Finding],
@@ -17,14 +17,15 @@ pub(crate) fn patches(
     megabytes: usize,
 ) -> Vec<Result<Patch, String>> {
     let mut attempts = (megabytes << 20) / source.text.len().max(1);
+    let file = source.language().map(|language| exact::File::new(language, &source.text));
     let patch = |finding: &&Finding| {
-        let language = source.language().ok_or_else(|| Declined::NoFixer.to_string())?;
+        let file = file.as_ref().ok_or_else(|| Declined::NoFixer.to_string())?;
         if attempts == 0 {
             return Err(
                 "its file has too many findings for one run; --finding picks one".to_owned()
             );
         }
-        let propose = AssertUnwindSafe(|| exact::propose(finding, language, &source.text));
+        let propose = AssertUnwindSafe(|| file.propose(finding));
         let proposed = panic::catch_unwind(propose)
             .unwrap_or(Err(Declined::Because("the fixer failed; please report it as a bug")));
         attempts -= usize::from(!matches!(proposed, Err(Declined::NoFixer)));

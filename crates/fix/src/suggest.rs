@@ -1,5 +1,6 @@
 //! Exact fixes for a report to offer. They apply and parse, and have been through no other gate.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -10,10 +11,12 @@ use sluice_scan::{Mask, Target};
 use crate::gates::parse;
 use crate::patch::Patch;
 use crate::source::Source;
-use crate::{mechanical, secrecy};
+use crate::{exact, mechanical, secrecy};
 
 /// Keeps a scan quick, however many findings one file has.
 const MEGABYTES_FOR_A_FILE: usize = 1;
+/// The same for a whole report, whose most severe findings come first.
+const MAX_ATTEMPTS: usize = 2_000;
 
 /// For findings in the order of a report. `masks` have every secret that was met.
 pub fn suggest(
@@ -21,7 +24,12 @@ pub fn suggest(
     target: &Target,
     masks: &[&Mask],
 ) -> BTreeMap<Fingerprint, Suggestion> {
-    let own = Vec::from_iter(findings.iter().filter(|it| !it.rule.is_outside()));
+    let mut own = Vec::from_iter(findings.iter().filter(|it| exact::has_fixer(it)));
+    if own.len() > MAX_ATTEMPTS {
+        own.sort_by_key(|it| Reverse((it.severity, it.confidence)));
+        own.truncate(MAX_ATTEMPTS);
+        own.sort_by_key(|it| &it.location.path);
+    }
     let in_file = |findings: &[&Finding]| {
         let Ok(source) = Source::read(target, &findings[0].location.path) else {
             return Vec::new();

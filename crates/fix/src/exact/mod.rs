@@ -30,6 +30,8 @@ mod sql;
 mod strings;
 mod xml;
 
+use std::cell::OnceCell;
+
 use sluice_finding::Finding;
 use sluice_ir::Language;
 use sluice_lower::view::View;
@@ -61,10 +63,27 @@ type Attempt<T = ()> = Result<T, &'static str>;
 /// Gives the fix's title.
 type Fixer = fn(&mut Draft<'_>) -> Attempt<&'static str>;
 
-/// `text` is that of the finding's file, decoded as the scan read it.
-pub fn propose(finding: &Finding, language: Language, text: &str) -> Result<Proposal, Declined> {
-    let fixer = fixer(&finding.rule.id).ok_or(Declined::NoFixer)?;
-    run(fixer, finding, language, text).map_err(Declined::Because)
+/// A file whose findings are to be fixed. It is parsed once, if any of them has a fixer.
+pub struct File<'t> {
+    language: Language,
+    text: &'t str,
+    view: OnceCell<Option<View<'t>>>,
+}
+
+impl<'t> File<'t> {
+    /// `text` is decoded as the scan read it.
+    pub fn new(language: Language, text: &'t str) -> Self {
+        Self { language, text, view: OnceCell::new() }
+    }
+
+    pub fn propose(&self, finding: &Finding) -> Result<Proposal, Declined> {
+        let fixer = fixer(&finding.rule.id).ok_or(Declined::NoFixer)?;
+        run(fixer, finding, self).map_err(Declined::Because)
+    }
+}
+
+pub(crate) fn has_fixer(finding: &Finding) -> bool {
+    fixer(&finding.rule.id).is_some()
 }
 
 fn fixer(rule: &str) -> Option<Fixer> {
@@ -85,15 +104,16 @@ fn fixer(rule: &str) -> Option<Fixer> {
     })
 }
 
-fn run(fixer: Fixer, finding: &Finding, language: Language, text: &str) -> Attempt<Proposal> {
+fn run(fixer: Fixer, finding: &Finding, file: &File<'_>) -> Attempt<Proposal> {
+    let &File { language, text, .. } = file;
     require(
         !matches!(language, Language::Rust | Language::C),
         "there are no exact fixes for this language",
     )?;
     let path = finding.location.path.to_string();
     require(!path.ends_with(".blade.php"), "there are no exact fixes for templates")?;
-    let view = View::parse(language, &path, text).ok_or("the file does not parse")?;
-    let mut draft = Draft::new(&view, finding)?;
+    let view = file.view.get_or_init(|| View::parse(language, &path, text));
+    let mut draft = Draft::new(view.as_ref().ok_or("the file does not parse")?, finding)?;
     let title = fixer(&mut draft)?;
     let fixed = draft.outcome()?;
     let after = View::parse(language, &path, &fixed).ok_or("the fixed code would not parse")?;

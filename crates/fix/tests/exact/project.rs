@@ -46,7 +46,7 @@ impl Project {
     pub fn fix(&self, path: &str, finding: &Finding) -> Result<Proposal, Declined> {
         let mut text = self.read(path);
         let language = sluice_lower::language_of_path(path).unwrap();
-        let proposal = exact::propose(finding, language, &text)?;
+        let proposal = exact::File::new(language, &text).propose(finding)?;
         for edit in proposal.edits.iter().rev() {
             text.replace_range(edit.range.clone(), &edit.replacement);
         }
