@@ -1,7 +1,7 @@
 //! Calls that only prepare another use of a value, as testing for a file does before it is read.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use sluice_ir::{InstructionId, Op, Operand};
+use sluice_ir::{FunctionId, InstructionId, ModuleId, Op, Operand, Span};
 
 use crate::interpret::World;
 use crate::{Flaw, Flow, Site, Step, StepKind};
@@ -9,13 +9,17 @@ use crate::{Flaw, Flow, Site, Step, StepKind};
 /// The most preludes that one trace shows.
 const MAX_SHOWN: usize = 3;
 
+/// The last call at each span of each function that has a flaw.
+type Calls = FxHashMap<(ModuleId, FunctionId), FxHashMap<Span, usize>>;
+
 /// Leaves out a prelude if, in its file, each of its sources reaches the main use or an earlier
 /// prelude. One change mends them all, so it becomes a step on the way to that use.
 pub fn drop_covered(world: &World<'_>, flaws: &mut Vec<Flaw>) {
     let key = |flaw: &Flaw, flow: &Flow| {
         (flaw.rule, flaw.site.module, flow.steps[0].site, flow.certainty as u8)
     };
-    let preludes: Vec<bool> = flaws.iter().map(|flaw| is_prelude(world, flaw)).collect();
+    let mut calls = Calls::default();
+    let preludes: Vec<bool> = flaws.iter().map(|it| is_prelude(world, it, &mut calls)).collect();
     let mut covered: FxHashSet<_> = (flaws.iter().zip(&preludes))
         .filter(|(_, is_prelude)| !**is_prelude)
         .flat_map(|(flaw, _)| flaw.flows.iter().map(|flow| key(flaw, flow)))
@@ -54,12 +58,17 @@ fn show_on_the_way(flow: &mut Flow, site: Site) {
     }
 }
 
-fn is_prelude(world: &World<'_>, flaw: &Flaw) -> bool {
+fn is_prelude(world: &World<'_>, flaw: &Flaw, calls: &mut Calls) -> bool {
     let Some(names) = &world.models.rule(flaw.rule).prelude_names else { return false };
     let module = world.link.module(flaw.site.module);
     let function = module.function(flaw.site.function);
-    let call = (function.instructions.iter())
-        .rposition(|each| each.span == flaw.site.span && matches!(each.op, Op::Call(..)));
+    let calls = calls.entry((flaw.site.module, flaw.site.function)).or_insert_with(|| {
+        let code = function.instructions.iter().enumerate();
+        code.filter(|(_, each)| matches!(each.op, Op::Call(..)))
+            .map(|(at, it)| (it.span, at))
+            .collect()
+    });
+    let call = calls.get(&flaw.site.span).copied();
     let name = |call| module.name_of(function, Operand::Result(InstructionId::new(call)));
     !flaw.flows.is_empty() && call.is_some_and(|call| names.finds(&name(call)))
 }

@@ -1,6 +1,6 @@
 //! Walks the control-flow graph to a fixed point.
 
-use std::collections::BTreeMap;
+use std::collections::btree_map::{BTreeMap, Entry};
 
 use rustc_hash::FxHashMap;
 use sluice_ir::{Block, BlockId, Exit, InstructionId, Op, Operand};
@@ -22,6 +22,10 @@ const MAX_STRAINED_PASSES: u32 = 2;
 const MAX_COUNTED_PASSES: u32 = 128;
 /// A loop that counts further than this is merged from its second pass.
 const MAX_COUNT: u64 = 16;
+
+/// States that reach one block are merged one by one up to this many, and then in pairs of equal
+/// weight. One by one, each arm of a long `switch` would be compared with all the earlier ones.
+const MAX_MERGED_IN_TURN: u32 = 64;
 
 /// How the function can end.
 #[derive(Default)]
@@ -51,6 +55,10 @@ struct Worklist {
     pending: BTreeMap<BlockId, State>,
     loops: FxHashMap<BlockId, Loop>,
     counted_passes: u32,
+    /// For each block, how many states have joined the one that waits there.
+    arrivals: Vec<u32>,
+    /// The states past [`MAX_MERGED_IN_TURN`]. Each stands for more arrivals than the next.
+    latecomers: FxHashMap<BlockId, Vec<State>>,
 }
 
 impl Run<'_> {
@@ -67,7 +75,13 @@ impl Run<'_> {
         }
         self.exits.has_loop = !worklist.loops.is_empty();
         worklist.pending.insert(BlockId(0), std::mem::take(&mut self.state));
-        while let Some((id, state)) = worklist.pending.pop_first() {
+        while let Some((id, mut state)) = worklist.pending.pop_first() {
+            if worklist.arrivals.get_mut(id.index()).map_or(0, std::mem::take) > MAX_MERGED_IN_TURN
+            {
+                for late in worklist.latecomers.remove(&id).unwrap_or_default() {
+                    self.merge_paths(&mut state, late);
+                }
+            }
             (self.state, self.alive) = (state, true);
             if worklist.loops.get_mut(&id).is_none_or(|head| self.enter_loop(head)) {
                 self.execute_block(id, &mut worklist);
@@ -251,15 +265,34 @@ impl Run<'_> {
     }
 
     fn send(&mut self, target: BlockId, mut state: State, worklist: &mut Worklist) {
-        match worklist.pending.get_mut(&target) {
-            Some(waiting) => {
-                self.keep_proofs_in_flags(waiting, &mut state);
-                self.memory.join_states(waiting, &state);
+        let waiting = match worklist.pending.entry(target) {
+            Entry::Occupied(waiting) => waiting.into_mut(),
+            Entry::Vacant(first) => {
+                first.insert(state);
+                return;
             }
-            None => {
-                worklist.pending.insert(target, state);
-            }
+        };
+        if self.function.blocks.len() <= MAX_MERGED_IN_TURN as usize {
+            return self.merge_paths(waiting, state);
         }
+        worklist.arrivals.resize(self.function.blocks.len(), 0);
+        let arrivals = &mut worklist.arrivals[target.index()];
+        *arrivals += 1;
+        if *arrivals <= MAX_MERGED_IN_TURN {
+            return self.merge_paths(waiting, state);
+        }
+        let late = worklist.latecomers.entry(target).or_default();
+        for _ in 0..(*arrivals - MAX_MERGED_IN_TURN).trailing_zeros() {
+            let Some(mut earlier) = late.pop() else { break };
+            self.merge_paths(&mut earlier, state);
+            state = earlier;
+        }
+        late.push(state);
+    }
+
+    fn merge_paths(&mut self, state: &mut State, mut other: State) {
+        self.keep_proofs_in_flags(state, &mut other);
+        self.memory.join_states(state, &other);
     }
 
     /// Runs each alternative from the current state, and goes on with what any of them leaves.
