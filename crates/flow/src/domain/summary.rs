@@ -181,6 +181,20 @@ pub enum Carried {
     Library(Node),
 }
 
+impl Effect {
+    /// Whether it is a plain part of a flow. The others mostly follow one object's state into another's.
+    pub fn is_plain(&self) -> bool {
+        match *self {
+            Self::Returns(Some(Carried::Source(_) | Carried::Input(Root::Parameter(_), _)), _)
+            | Self::Writes(_, Some(Carried::Source(_)))
+            | Self::Holds(Carried::Source(_))
+            | Self::Reaches(_, Carried::Input(Root::Parameter(_), _), Some(_))
+            | Self::Outline { .. } => true,
+            _ => false,
+        }
+    }
+}
+
 impl Summary {
     /// Numbers the identities in order of appearance. Only their equality means anything, and as
     /// digests of addresses they would differ from one process to the next.

@@ -113,6 +113,8 @@ impl Fact {
 
 #[derive(Clone, Copy)]
 pub enum News {
+    /// The subject has gained a kind of source, or a role in a framework.
+    Input,
     /// It may bring in a source or a sink.
     Major,
     /// Nothing was known of the subject before, or it has gained a function to call.
@@ -164,7 +166,7 @@ impl Facts {
     ) -> (impl Iterator<Item = Func>, News) {
         let Publication { key, is_major, saturates, facts } = publication;
         let ((record, known), readers) = self.0.entry(key);
-        let major_before = major_count(known);
+        let (inputs_before, names_before) = (input_count(known), name_count(known));
         let functions =
             |facts: &[Fact]| facts.iter().filter(|it| matches!(it.kind, Kind::Function(_))).count();
         let functions_before = functions(known);
@@ -183,7 +185,9 @@ impl Facts {
             record.add(known, saturates, facts)
         };
         record.changes += u32::from(changed);
-        let news = if major_count(known) > major_before || is_major {
+        let news = if input_count(known) > inputs_before {
+            News::Input
+        } else if name_count(known) > names_before || is_major {
             News::Major
         } else if (is_first && record.changes == 1) || functions(known) > functions_before {
             News::First
@@ -196,14 +200,17 @@ impl Facts {
     }
 }
 
-fn major_count(facts: &[Fact]) -> usize {
+fn name_count(facts: &[Fact]) -> usize {
+    facts.iter().filter(|fact| matches!(fact.kind, Kind::Library(_))).count()
+}
+
+fn input_count(facts: &[Fact]) -> usize {
     let sources = facts.iter().filter_map(|fact| {
         if let Kind::Source(origin) = fact.kind { Some(origin.kind) } else { None }
     });
     let source_kinds =
         sources.fold(0u32, |kinds, kind| kinds | 1 << kind as u32).count_ones() as usize;
-    source_kinds
-        + facts.iter().filter(|fact| matches!(fact.kind, Kind::Library(_) | Kind::Role(_))).count()
+    source_kinds + facts.iter().filter(|fact| matches!(fact.kind, Kind::Role(_))).count()
 }
 
 impl Record {

@@ -27,8 +27,13 @@ const MAX_ROUNDS: usize = 200;
 const MAX_FACT_ROUNDS: usize = 3;
 
 /// After this many runs, a function no longer runs again for minor news; after twice as
-/// many, only for major news.
+/// many, only for major news; after three times as many, only for new input.
 const MAX_HINTED_RUNS: u32 = 2;
+/// After this many runs, a function runs again only for a callee's [plain](Effect::is_plain) effects.
+/// In a large recursive group, the others would go round and round and add little.
+const MAX_OPEN_RUNS: u32 = 4;
+/// Set in the digest of a plain effect.
+const PLAIN: u64 = 1;
 /// Functions analysed between commits, which bounds the results held at once.
 const MAX_BATCH: usize = 256;
 /// Smaller batches are not worth waking other threads for.
@@ -110,6 +115,8 @@ impl Finished<'_> {
     pub fn new(world: &World<'_>, analysed: Analysed, digest: impl Fn(Effect) -> u64) -> Self {
         let Analysed { summary, found, published, reads, callees, cut_short } = analysed;
         let publication = |(subject, facts)| Publication::new(subject, world.key(subject), facts);
+        let digest =
+            |effect: Effect| digest(effect) & !PLAIN | if effect.is_plain() { PLAIN } else { 0 };
         Self {
             effects: summary.effects().map(digest).collect(),
             effect_count: 0,
@@ -315,10 +322,11 @@ impl<'a> Scheduler<'a> {
             for reader in readers {
                 let runs = self.tasks[reader.index()].runs;
                 let need = match news {
-                    News::Major => Need::Soon,
+                    News::Input => Need::Soon,
+                    News::Major if runs < 3 * MAX_HINTED_RUNS => Need::Soon,
                     News::First if runs < 2 * MAX_HINTED_RUNS => Need::Eventually,
                     News::Minor if runs < MAX_HINTED_RUNS => Need::Eventually,
-                    News::First | News::Minor => Need::Nothing,
+                    News::Major | News::First | News::Minor => Need::Nothing,
                 };
                 self.needs[reader.index()] = self.needs[reader.index()].max(need);
             }
@@ -334,12 +342,15 @@ impl<'a> Scheduler<'a> {
             && link.is_closure(func)
             && link.module(link.locate(func).0).semantics.static_types;
         let changed = !result.effects.is_empty() || is_refined;
+        let is_plain = is_refined || result.effects.iter().any(|effect| effect & PLAIN != 0);
         add_sorted(&mut task.effects, result.effects);
         self.world.summaries[func.index()] = Some(result.summary);
         for index in 0..if changed { task.callers.len() } else { 0 } {
             let caller = self.tasks[func.index()].callers[index];
-            let need = &mut self.needs[caller.index()];
-            *need = (*need).max(Need::Eventually);
+            if is_plain || self.tasks[caller.index()].runs < MAX_OPEN_RUNS {
+                let need = &mut self.needs[caller.index()];
+                *need = (*need).max(Need::Eventually);
+            }
         }
     }
 
