@@ -16,6 +16,7 @@
 //! ```
 
 pub mod benchmarks;
+pub mod blind;
 pub mod compare;
 mod download;
 mod error;

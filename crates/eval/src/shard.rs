@@ -12,6 +12,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::record::listed;
 pub use self::record::{Campaign, Merged, Part, ShardRecord, merge};
 
 /// More than any scheduler's array, and few enough to list the missing ones.

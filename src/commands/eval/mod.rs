@@ -1,5 +1,6 @@
 //! `sluice eval`.
 
+mod blind;
 mod list;
 mod prepare;
 mod push;
@@ -55,6 +56,8 @@ enum Step {
     Triage(triage::Triage),
     /// Measure what a scanner catches in pushes, and how many it interrupts for nothing
     Push(push::Push),
+    /// Have a reviewer label small programs without the answers, and score it
+    Blind(blind::Blind),
     /// Set tools or saved runs side by side
     Compare(score::Compare),
     /// Keep another runner's results, to be shown under their own label
@@ -84,6 +87,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<Status> {
         Step::All(step) => step.run(),
         Step::Triage(step) => step.run(),
         Step::Push(step) => step.run(),
+        Step::Blind(step) => step.run(),
         Step::Compare(step) => step.run(),
         Step::Import(step) => step.run(),
         Step::ValidateSarif(step) => step.sarif(),

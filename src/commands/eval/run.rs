@@ -17,21 +17,8 @@ pub struct Run {
     /// The name for the results. sluice, semgrep, bandit and codeql need no command
     #[arg(long, value_name = "NAME")]
     tool: String,
-    /// Run one of those four under another name
-    #[arg(long, value_name = "NAME", conflicts_with = "command")]
-    preset: Option<String>,
-    /// Any scanner: {source} is the tree, and {output} the SARIF file unless it prints SARIF
-    #[arg(long, value_name = "COMMAND")]
-    command: Option<String>,
-    /// The scanner's executable [default: the one on the path; for sluice, this one]
-    #[arg(long, value_name = "FILE")]
-    program: Option<PathBuf>,
-    /// The languages that the scanner reads; other tasks are listed as not run
-    #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
-    languages: Option<Vec<String>>,
-    /// Exit codes of a finished scan [default: 0 for a preset, 0,1 for a command]
-    #[arg(long, value_name = "CODE,...", value_delimiter = ',')]
-    ok_status: Option<Vec<i32>>,
+    #[command(flatten)]
+    scanner: ScannerOptions,
     /// The time limit of each scan
     #[arg(long, value_name = "SECONDS", default_value = "3600")]
     timeout: NonZeroU64,
@@ -49,11 +36,30 @@ pub struct Run {
     pr: bool,
     #[command(flatten)]
     shard: ShardOption,
+    #[command(flatten)]
+    workspace: Workspace,
+}
+
+#[derive(clap::Args)]
+pub(super) struct ScannerOptions {
+    /// Run sluice, semgrep, bandit or codeql under another name
+    #[arg(long, value_name = "NAME", conflicts_with = "command")]
+    preset: Option<String>,
+    /// Any scanner: {source} is the tree, and {output} the SARIF file unless it prints SARIF
+    #[arg(long, value_name = "COMMAND")]
+    command: Option<String>,
+    /// The scanner's executable [default: the one on the path; for sluice, this one]
+    #[arg(long, value_name = "FILE")]
+    program: Option<PathBuf>,
+    /// The languages that the scanner reads; nothing else is given to it
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
+    languages: Option<Vec<String>>,
+    /// Exit codes of a finished scan [default: 0 for a preset, 0,1 for a command]
+    #[arg(long, value_name = "CODE,...", value_delimiter = ',')]
+    ok_status: Option<Vec<i32>>,
     /// Further arguments for the scanner
     #[arg(last = true, value_name = "ARGUMENT")]
     arguments: Vec<String>,
-    #[command(flatten)]
-    workspace: Workspace,
 }
 
 #[derive(clap::Args)]
@@ -105,7 +111,7 @@ pub(super) fn tell_merged(merged: &Merged) -> Status {
 
 impl Run {
     pub fn run(self) -> anyhow::Result<Status> {
-        let scanner = self.scanner()?;
+        let scanner = self.scanner.resolve(&self.tool)?;
         let options = RunOptions {
             limit: self.limit,
             jobs: self.jobs,
@@ -116,9 +122,16 @@ impl Run {
         };
         Ok(tell("run", &self.workspace.harness().run(&self.tool, &scanner, &options)?))
     }
+}
 
-    fn scanner(&self) -> anyhow::Result<Scanner> {
-        let preset = self.preset.as_ref().unwrap_or(&self.tool);
+impl ScannerOptions {
+    pub(super) fn is_given(&self) -> bool {
+        let Self { preset, command, program, arguments, .. } = self;
+        preset.is_some() || command.is_some() || program.is_some() || !arguments.is_empty()
+    }
+
+    pub(super) fn resolve(&self, tool: &str) -> anyhow::Result<Scanner> {
+        let preset = self.preset.as_deref().unwrap_or(tool);
         let mut scanner = match &self.command {
             Some(line) => Scanner::command(line)?,
             None if preset == "sluice" => {

@@ -1,6 +1,7 @@
 //! `sluice eval`, on small corpora in the benchmarks' own formats. `W<n>` in a test's name is a
 //! fault of `sast-eval` that docs/eval/from-sast-eval.md describes.
 
+mod blind;
 mod corpora;
 mod cves;
 mod downloads;

@@ -1,7 +1,7 @@
 //! One reproducible tarball for each task, holding what a scanner may see and nothing else.
 
 mod archive;
-mod comments;
+pub(crate) mod comments;
 pub(crate) mod contents;
 
 use std::collections::BTreeMap;

@@ -3,6 +3,7 @@
 mod scan;
 mod scanner;
 mod shards;
+mod single;
 
 use std::num::NonZeroUsize;
 use std::time::Duration;

@@ -77,6 +77,10 @@ impl Scanner {
         })
     }
 
+    pub(super) fn program(&self) -> &Path {
+        Path::new(&self.commands[0][0])
+    }
+
     /// Starts this file in place of the program that is named.
     #[must_use]
     pub fn with_program(mut self, program: &Path) -> Self {

@@ -184,7 +184,7 @@ fn shop() -> Project {
 }
 
 /// One positive, its fix, and so many ordinary pushes.
-fn frozen(ordinary: usize) -> Project {
+pub(super) fn frozen(ordinary: usize) -> Project {
     let project = shop();
     project.push(&format!("freeze --imported --ratio {ordinary}"));
     project.answering(&[], &[]);
