@@ -14,6 +14,7 @@ mod php;
 mod python;
 mod repair;
 mod rust;
+mod shells;
 mod template;
 #[cfg(test)]
 mod testing;

@@ -251,7 +251,8 @@ impl<'a> Flaws<'a> {
             return;
         }
         // Between tags, the project's own renderers put what others have rendered.
-        let between_tags = if is_called { 0 } else { marks::IN_ELEMENT_TEXT };
+        // A literal that brings its own quotes can still end the script that it stands in.
+        let between_tags = if is_called { 0 } else { marks::IN_ELEMENT_TEXT | marks::QUOTED };
         let places = between_tags | marks::IN_SINGLE_QUOTES | marks::IN_DOUBLE_QUOTES;
         for atom in result.iter().filter(|atom| atom.marks.flags & places != 0) {
             let Some(mut way) = Way::new(func, summary, atom) else { continue };

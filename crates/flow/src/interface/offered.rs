@@ -5,6 +5,8 @@ use std::cell::LazyCell;
 use rustc_hash::{FxHashMap, FxHashSet};
 use sluice_ir::{Exposure, FunctionId, FunctionKind, ModuleId, Name, NamespaceId, Use};
 
+use super::way::path;
+use crate::domain::location::{Key, Root};
 use crate::domain::summary::{Place, Summary};
 use crate::domain::value::{Kind, Value};
 use crate::facts::{Owner, RECEIVER, Subject};
@@ -137,6 +139,17 @@ impl<'a> Search<'a> {
                 self.add_methods(func, FunctionKind::StaticMethod);
                 if let Some(summary) = self.world.settled_summary(func) {
                     self.add_result(summary, summary.result.unwrap_or_default(), true);
+                    // An older constructor defines its methods by assigning them.
+                    for &(location, value) in &summary.writes {
+                        if let Some((Root::Receiver, keys)) = path(summary, location)
+                            && matches!(keys[..], [Key::Name(_)])
+                        {
+                            let stored = value.of(&summary.atoms).iter().map(|atom| atom.kind);
+                            self.pending.extend(stored.filter(|&kind| {
+                                matches!(kind, Kind::Function(it) if link.locate(it).0 == link.locate(func).0 && link.function(it).parent == Some(link.locate(func).1))
+                            }));
+                        }
+                    }
                 }
             }
             Kind::Instance(class) => {

@@ -82,8 +82,9 @@ impl<'a> Way<'a> {
     }
 
     pub fn is_likely(&self, world: &World<'_>, rule: &Rule) -> bool {
+        let is_data = rule.library_names.as_ref().is_some_and(|it| it.finds(self.names(world).1));
         rule.library_when.iter().any(|&flags| self.marks.has(flags))
-            && self.cost(world) <= rule.library_steps.unwrap_or(BUDGET)
+            && self.cost(world) <= rule.library_steps.filter(|_| !is_data).unwrap_or(BUDGET)
             && !self.is_callers_business(world, rule)
     }
 
@@ -120,13 +121,18 @@ impl<'a> Way<'a> {
             + u32::from(self.is_kept) * KEPT_COST
     }
 
-    /// Whether its name says that the caller is to write it in the sink's own language. Quotes
-    /// around it say otherwise.
-    fn is_callers_business(&self, world: &World<'_>, rule: &Rule) -> bool {
+    /// The parameter's name, and that of the last field or else the same again.
+    fn names(&self, world: &World<'_>) -> (&'static str, &'static str) {
         let link = &world.link;
         let parameter = &link.function(self.func).parameters[self.parameter as usize];
         let own = link.module(link.locate(self.func).0).variable(parameter.variable).name.as_str();
-        let name = self.fields().last().unwrap_or(own);
+        (own, self.fields().last().unwrap_or(own))
+    }
+
+    /// Whether its name says that the caller is to write it in the sink's own language. Quotes
+    /// around it say otherwise.
+    fn is_callers_business(&self, world: &World<'_>, rule: &Rule) -> bool {
+        let (own, name) = self.names(world);
         let is_quoted = self.marks.flags & (marks::IN_SINGLE_QUOTES | marks::IN_DOUBLE_QUOTES) != 0;
         (SETTINGS.contains(&own) && name != own)
             || !is_quoted && rule.library_except.as_ref().is_some_and(|it| it.finds(name))

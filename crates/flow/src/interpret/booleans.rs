@@ -47,7 +47,8 @@ impl Run<'_> {
         }
         // Text that is false is empty.
         if let Some(proofs) = &mut test.if_false {
-            proofs.add_all(&self.proofs_about(value, self.models.harmless));
+            let emptied = self.unless_bare_host(value);
+            proofs.add_all(&self.proofs_about(emptied, self.models.harmless));
         }
         test
     }

@@ -29,7 +29,9 @@ impl Run<'_> {
         let mut arguments = self.arguments(given);
         match callee {
             Callee::Value(callee) => {
-                self.salt_call(self.name_of(callee), &arguments);
+                let name = self.name_of(callee);
+                self.salt_call(name, &arguments);
+                self.note_given_pattern(name, given);
                 let callee = self.operand(callee);
                 self.invoke(callee, &arguments)
             }
@@ -39,6 +41,7 @@ impl Run<'_> {
             }
             Callee::Method { receiver, name } => {
                 self.salt_call(name, &arguments);
+                self.note_given_pattern(name, given);
                 let object = self.operand(receiver);
                 arguments.receiver = self.holder_of(object, name);
                 self.call_method(name, &arguments)

@@ -193,6 +193,7 @@ impl Run<'_> {
             .map(|atom| atom.kind)
             .collect();
         let other = self.memory.filter(other, |atom| !settings.contains(&atom.kind));
+        let value = if self.is_blank(other) { self.unless_bare_host(value) } else { value };
         let marks = if self.is_only(value, marks::HOST) {
             self.models.harmless
         } else {
@@ -324,6 +325,8 @@ impl Run<'_> {
         let listed = self
             .likely_text(container)
             .map_or(0, |listed| marks::lacking_all(|character| listed.contains(character)));
+        let admits_blank = self.lists(container, "");
+        let item = if admits_blank { self.unless_bare_host(item) } else { item };
         let (is_character, is_host) =
             (self.is_only(item, marks::ELEMENT), self.is_only(item, marks::HOST));
         let allowed =

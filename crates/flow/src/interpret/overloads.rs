@@ -28,7 +28,10 @@ impl Run<'_> {
             let misfits = given.filter(|&(at, &value)| self.is_misfit(class_at(target, at), value));
             target.library().is_none().then(|| misfits.count())
         };
-        let fewest = targets.iter().filter_map(misfits).min();
+        // A generic declaration fits anything, and is no rival of the methods that implement it.
+        let has_body = |target: &&Atom| matches!(target.kind, Kind::Function(func) if !self.link.function(func).is_abstract);
+        let fewest = (targets.iter().filter(has_body).filter_map(misfits).min())
+            .or_else(|| targets.iter().filter_map(misfits).min());
         targets.retain(|target| misfits(target).is_none_or(|count| Some(count) == fewest));
     }
 

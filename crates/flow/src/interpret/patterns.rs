@@ -11,7 +11,7 @@ use crate::domain::marks::{self, Doubt, Marks};
 use crate::domain::summary::{Arguments, Room, Sink};
 use crate::domain::value::{Atom, Kind, Value};
 use crate::facts::{Fact, Subject};
-use crate::model::{Growth, Matching, Reading, Scan};
+use crate::model::{Growth, Matching, Node, Reading, Scan};
 use crate::text::backtracking::{Search, may_backtrack};
 
 /// Patterns are looked for this deep in a table.
@@ -134,6 +134,17 @@ impl Run<'_> {
         }
     }
 
+    /// A parser gives its patterns to one function that holds the text, which so is their table.
+    pub fn note_given_pattern(&mut self, callee: Name, given: &[Argument]) {
+        if let [Argument::Positional(Operand::Constant(pattern @ Constant::Pattern { .. })), ..] =
+            *given
+            && self.models.names.member(Node::ANY, callee).is_none()
+        {
+            let pattern = self.memory.constant(pattern);
+            self.note_patterns(callee, pattern, 0);
+        }
+    }
+
     fn writes_local(&self) -> bool {
         matches!(self.current_op(), Some(&Op::Write(variable, _)) if !self.module.variable(variable).shared)
     }
@@ -148,12 +159,22 @@ impl Run<'_> {
                     return Some(name);
                 }
                 Op::Field { object, .. } => object,
+                Op::Call(Callee::Method { receiver, .. }, ref given)
+                    if let [Argument::Positional(table)] = given[..]
+                        && let Operand::Result(owner) = receiver
+                        && matches!(function.instructions[owner.index()].op, Op::Free(_)) =>
+                {
+                    table
+                }
                 Op::Element(inner)
                 | Op::Typed { value: inner, .. }
                 | Op::Call(Callee::Method { receiver: inner, .. }, _) => inner,
                 Op::Read(variable) => match function.last_write(variable, at) {
                     Some(written) => written,
                     None if function.parameters.iter().any(|it| it.variable == variable) => {
+                        if !function.name.is_empty() {
+                            return Some(function.name);
+                        }
                         function = self.link.function(self.link.enclosing(self.func).nth(1)?);
                         self.iterated_with(function)?
                     }

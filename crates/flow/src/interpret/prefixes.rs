@@ -32,6 +32,28 @@ impl Run<'_> {
         self.check(text, Marks::of(if_true), Marks::of(if_false).then(self.lacking_start(prefix)))
     }
 
+    pub fn is_blank(&self, value: Value) -> bool {
+        self.likely_text(value) == Some("")
+            || matches!(self.constant(value), Some((Constant::Null, _)))
+    }
+
+    /// What a test for an empty host vouches for. Parsers find no host in `///a.com` or `/\a.com`,
+    /// and browsers do, so the test counts only in a function that also looks for such a start.
+    pub fn unless_bare_host(&mut self, value: Value) -> Value {
+        let is_host = |atom: &Atom| atom.marks.has(marks::HOST);
+        if !self.any(value, is_host) {
+            return value;
+        }
+        let mut tests_start = false;
+        for instruction in &self.function.instructions {
+            instruction.op.each_operand(|operand| {
+                tests_start |= matches!(operand, Operand::Constant(Constant::Text(text))
+                    if text.starts_with("//") || text.ends_with('\\'));
+            });
+        }
+        self.memory.filter(value, |atom| tests_start || !is_host(atom))
+    }
+
     /// The marks of the text if it starts with one prefix, and if it does not.
     fn outcomes_of_start(&self, text: Value, prefix: Value) -> (u64, u64) {
         let shape = self.shape_after(Shape::default(), prefix);

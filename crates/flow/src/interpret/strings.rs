@@ -336,16 +336,28 @@ impl Run<'_> {
         }
         let added = if self.any(replacement, |atom| matches!(atom.kind, Kind::Function(_))) {
             let matched = self.derive(&[text]);
-            self.call_back(replacement, &[matched])
+            let groups = pattern.map_or(0, |(pattern, _)| pattern.matched) | marks::CUT;
+            let group = self.memory.mark(matched, Marks::of(groups));
+            self.call_back(replacement, &[matched, group, group, group])
         } else {
             replacement
         };
+        let is_tag = |atom: &Atom| matches!(atom.kind, Kind::Text(shape) if shape.is_markup);
+        let tags = self.memory.filter(added, is_tag);
         let added = self.flatten_value(added);
+        // A match that can end the attribute that it is put in is worse than the text around it.
+        let ends_attribute = |atom: &Atom| {
+            atom.marks.has(marks::IN_DOUBLE_QUOTES)
+                && !atom.marks.has(marks::lacking_character('"'))
+                && atom.marks.safe == 0
+        };
+        let kept =
+            if !tags.is_empty() && self.any(added, ends_attribute) { Value::EMPTY } else { kept };
         let is_markup = self.shape_after(Shape::default(), text).is_markup;
         let place = if is_markup { marks::PREFIXED } else { 0 };
         let added = self.memory.mark(added, Marks::of(marks::BUILT | marks::STRING | place));
         let (added, shape) = (self.stepped(added, StepKind::Built), self.text_atom(text));
-        self.memory.join_all([kept, added, shape])
+        self.memory.join_all([kept, added, tags.or(shape)])
     }
 }
 

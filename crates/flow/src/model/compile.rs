@@ -105,6 +105,7 @@ impl<'a> Compiler<'a> {
             safe_when: choices(&rule.safe_when)?,
             library_when: choices(&rule.library_when)?,
             library_except: rule.library_except.as_ref().map(LazyPattern::new),
+            library_names: rule.library_names.as_ref().map(LazyPattern::new),
             library_steps: rule.library_steps,
             library_markup: rule.library_markup,
             stored_when: choices(&rule.stored_when)?,
@@ -146,7 +147,9 @@ impl<'a> Compiler<'a> {
                 self.models.has_buffers = true;
             }
             if let Some(Ok(rule)) = overflows.or(model.sink.as_ref()).map(|rule| self.rule(rule)) {
-                self.models.follows_local_input |= self.rules[rule.index()].any_supplier;
+                let RuleSpec { any_supplier, sources, .. } = &self.rules[rule.index()];
+                self.models.follows_local_input |=
+                    *any_supplier && sources.contains(&SourceKind::Local);
                 for &(_, name, bit) in self.reserved.iter().filter(|known| known.0 == rule) {
                     if self.models.reserved.iter().all(|known| known.0 != name) {
                         self.models.reserved.push((name.into(), bit));

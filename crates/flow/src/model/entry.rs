@@ -165,6 +165,7 @@ pub struct Rule {
     pub safe_when: Vec<u64>,
     pub library_when: Vec<u64>,
     pub library_except: Option<LazyPattern>,
+    pub library_names: Option<LazyPattern>,
     pub library_steps: Option<u32>,
     pub library_markup: bool,
     pub stored_when: Vec<u64>,
@@ -188,7 +189,11 @@ impl Rule {
     pub fn patterns(&self) -> impl Iterator<Item = &LazyPattern> {
         let names = [&self.sink_names, &self.compared_names, &self.prelude_names];
         let excuses = [&self.excused_by, &self.confirmed_by, &self.excused_under];
-        names.into_iter().chain(excuses).chain([&self.library_except]).flatten()
+        names
+            .into_iter()
+            .chain(excuses)
+            .chain([&self.library_except, &self.library_names])
+            .flatten()
     }
 }
 

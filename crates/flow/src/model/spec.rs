@@ -379,6 +379,8 @@ pub struct RuleSpec {
     pub library_when: Vec<String>,
     /// Unless this pattern finds the name of its parameter or field, and it is in no quotes.
     pub library_except: Option<String>,
+    /// Library input whose name this finds is known for data, and has no shorter limit than others.
+    pub library_names: Option<String>,
     /// How far library input may travel and still count without an audit.
     pub library_steps: Option<u32>,
     /// A flow of more steps than this is for audits, if its text is reworked again and again.

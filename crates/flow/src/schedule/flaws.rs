@@ -2,8 +2,9 @@
 
 use crate::interpret::{Found, Reached};
 use crate::link::Link;
+use crate::model::SourceKind;
 use crate::written::WrittenPatterns;
-use crate::{Flaw, Flow, Site, Step, StepKind};
+use crate::{Certainty, Flaw, Flow, Site, Step, StepKind};
 
 /// One flaw for each place and rule, with the shortest trace from each source.
 pub fn gather<'a>(link: &Link<'_>, found: impl Iterator<Item = &'a Found>) -> Vec<Flaw> {
@@ -29,6 +30,13 @@ pub fn gather<'a>(link: &Link<'_>, found: impl Iterator<Item = &'a Found>) -> Ve
                 let (rule, is_flagged) = (found.rule, flow.is_none());
                 flaws.push(Flaw { rule, site, detail, is_flagged, flows: Vec::from_iter(flow) })
             }
+        }
+    }
+    // A pattern is supposed to get input only while none is seen to reach it.
+    for flaw in flaws.iter_mut().filter(|flaw| flaw.detail.is_some()) {
+        let is_seen = |flow: &Flow| flow.steps.iter().any(|step| step.site != flow.steps[0].site);
+        if flaw.flows.iter().any(|flow| is_seen(flow) && flow.certainty != Certainty::Guessed) {
+            flaw.flows.retain(|flow| is_seen(flow) || flow.source != SourceKind::Library);
         }
     }
     flaws

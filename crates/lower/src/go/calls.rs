@@ -95,7 +95,7 @@ impl<'t> Lowerer<'t> {
         span: Span,
     ) -> Operand {
         let mut lent: SmallVec<[(Place, Operand); 2]> = SmallVec::new();
-        let arguments = given
+        let arguments: Box<[Argument]> = given
             .map(|argument| match self.lend(argument) {
                 Some((place, pointer)) => {
                     lent.push((place, pointer));
@@ -107,6 +107,7 @@ impl<'t> Lowerer<'t> {
                 None => Argument::Positional(self.expression(argument)),
             })
             .collect();
+        crate::shells::note_script(&mut self.builder, &arguments, span);
         let result = self.builder.emit(Op::Call(callee, arguments), span);
         for (place, pointer) in lent {
             let value = self.load(Place::Pointee(pointer), span);

@@ -45,11 +45,9 @@ pub struct ClassScope {
 #[derive(Clone, Copy)]
 pub enum TypeBinding {
     /// With `outer`, an inner class of that class.
-    Class {
-        variable: VariableId,
-        outer: Option<FunctionId>,
-    },
-    Variable,
+    Class { variable: VariableId, outer: Option<FunctionId> },
+    /// With the class that it extends, if that is written as a simple name.
+    Variable(Option<Name>),
 }
 
 /// Something that can be read and assigned.
@@ -253,7 +251,12 @@ impl Lowerer<'_> {
     fn class_named(&mut self, name: Name, span: Span) -> Operand {
         match self.type_binding(name) {
             Some(TypeBinding::Class { variable, .. }) => return self.builder.read(variable, span),
-            Some(TypeBinding::Variable) => return Operand::Unknown,
+            Some(TypeBinding::Variable(Some(bound)))
+                if !matches!(self.type_binding(bound), Some(TypeBinding::Variable(_))) =>
+            {
+                return self.class_named(bound, span);
+            }
+            Some(TypeBinding::Variable(_)) => return Operand::Unknown,
             None => {}
         }
         if let Some(path) = self.imports.classes.get(&name).cloned() {

@@ -120,7 +120,7 @@ impl<'t> Lowerer<'t> {
         !declared.is_array
             && name.starts_with(char::is_uppercase)
             && !matches!(name, "Object" | "String" | "CharSequence" | "Serializable" | "Comparable")
-            && !matches!(self.type_binding(Name::from(name)), Some(TypeBinding::Variable))
+            && !matches!(self.type_binding(Name::from(name)), Some(TypeBinding::Variable(_)))
             && !is_number(name)
             && !declared.holds_characters()
     }
@@ -164,9 +164,19 @@ impl<'t> Lowerer<'t> {
     pub fn bind_type_variables(&mut self, declaration: Node<'t>) {
         let parameters =
             declaration.find(Kind::TypeParameters).into_iter().flat_map(Node::children);
-        let names = parameters.filter_map(|parameter| parameter.find(Kind::Identifier));
-        self.types.extend(names.map(|name| (name.name(), TypeBinding::Variable)));
+        self.types.extend(parameters.filter_map(|parameter| {
+            let name = parameter.find(Kind::Identifier)?.name();
+            Some((name, TypeBinding::Variable(bound(parameter.text()))))
+        }));
     }
+}
+
+/// The class in `T extends Entry<T> & Other`, unless a string may be one.
+fn bound(parameter: &str) -> Option<Name> {
+    let class = parameter.split_once(" extends ")?.1.split(['<', '&']).next()?.trim();
+    let fits_text =
+        matches!(class, "Object" | "String" | "CharSequence" | "Serializable" | "Comparable");
+    (!fits_text && class.chars().all(char::is_alphanumeric)).then(|| class.into())
 }
 
 fn is_number(name: &str) -> bool {

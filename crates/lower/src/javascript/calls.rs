@@ -37,10 +37,12 @@ impl<'a> Lowerer<'a> {
             .unwrap_or_else(|| self.callee(&call.callee));
         let mut arguments = self.arguments(&call.arguments);
         self.embed_arguments(call, callee, &mut arguments, span);
+        crate::shells::note_script(&mut self.builder, &arguments, span);
         self.follow_path(call, &mut arguments, span);
         if let Callee::Method { name, .. } = callee {
             self.register_helpers(name, &arguments, span);
         }
+        self.note_weak_replacement(call, span);
         let markup = self.markup_around_match(call, callee, &arguments, span);
         let result = self.emit(Op::Call(callee, arguments), span);
         markup.unwrap_or(result)
@@ -152,6 +154,13 @@ impl<'a> Lowerer<'a> {
             (name @ "defineProperty", 3) if on_object(name) => {
                 self.define_property(argument(0)?, argument(1)?, argument(2)?, span)
             }
+            ("_createClass" | "_create_class", 2 | 3) => {
+                let class = self.expression(argument(0)?);
+                let prototype = self.emit(Op::Prototype(class), span);
+                self.define_members(prototype, argument(1), span);
+                self.define_members(class, argument(2), span);
+                Some(class)
+            }
             ("__exportStar" | "__export" | "_export_star", _) => {
                 let import = self.builder.import(commonjs::required(argument(0)?)?);
                 self.builder.module.reexports.push(import);
@@ -171,6 +180,23 @@ impl<'a> Lowerer<'a> {
         let base = self.expression(prototype_owner(base).unwrap_or(base));
         self.emit(Op::Inherit { class, base }, span);
         Operand::Unknown
+    }
+
+    /// The list of `{ key, value }` that Babel makes of a class's methods.
+    fn define_members(&mut self, holder: Operand, list: Option<&'a Expression<'a>>, span: Span) {
+        let Some(Expression::ArrayExpression(list)) = list else { return };
+        for member in &list.elements {
+            let ast::ArrayExpressionElement::ObjectExpression(member) = member else { continue };
+            let mut key = Operand::Unknown;
+            for property in member.properties.iter().filter_map(|it| it.as_property()) {
+                let value = self.named(&property.value, text_of(key).unwrap_or_default());
+                if property.key.is_specific_static_name("key") {
+                    key = value;
+                } else if property.key.is_specific_static_name("value") {
+                    self.builder.set_field(holder, key, value, span);
+                }
+            }
+        }
     }
 
     fn define_property(

@@ -64,7 +64,14 @@ impl<'a> Lowerer<'a> {
             Expression::RegExpLiteral(it) => {
                 let value = pattern(&it.regex);
                 // A constant has no span, and a finding about a pattern is placed at it.
-                self.builder.emit(Op::Typed { value, class: Operand::Unknown }, self.span(&**it));
+                let span = self.span(&**it);
+                if [")+", ")*", "){"].iter().any(|end| it.regex.pattern.text.contains(end)) {
+                    let name = "#repeatedGroup".into();
+                    let callee = Callee::Implicit { receiver: Operand::Unknown, name };
+                    self.builder.call(callee, &[value], span);
+                } else {
+                    self.builder.emit(Op::Typed { value, class: Operand::Unknown }, span);
+                }
                 value
             }
             Expression::TemplateLiteral(it) => self.template(it, span),

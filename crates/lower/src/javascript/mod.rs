@@ -22,6 +22,7 @@ mod parse;
 mod pollution;
 mod react;
 mod recovery;
+mod replacements;
 mod resolve;
 mod rewriting;
 mod statements;

@@ -240,6 +240,10 @@ impl<'s> Parser<'s> {
             'u' => (self.digits(4, 16), 16),
             'U' => (self.digits(8, 16), 16),
             '0' => (Some(self.digits(2, 8)).filter(|it| !it.is_empty()).unwrap_or("0"), 8),
+            '1'..='3' => {
+                let rest = self.digits(2, 8).chars().filter_map(|digit| digit.to_digit(8));
+                return char::from_u32(rest.fold(letter.to_digit(8)?, |code, it| code * 8 + it));
+            }
             'c' => return self.next().map(|control| char::from(control as u8 & 0x1f)),
             _ => {
                 let control = "btnvfr".find(letter).map(|index| char::from(8 + index as u8));
