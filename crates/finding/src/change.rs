@@ -33,6 +33,8 @@ pub struct Comparison {
 pub struct Introduction {
     /// The base has this finding too, from other sources than those reported.
     pub is_new_source: bool,
+    /// The base has these flows too, but behind checks that these edits deleted.
+    pub removed_checks: Vec<Edit>,
     /// The lines of its place and its traces that the change wrote.
     pub changed_lines: Vec<Edit>,
     /// If there are none: the nearest edits that it may be due to.

@@ -35,10 +35,16 @@ pub(crate) fn unfinished(result: &ScanResult) -> impl Iterator<Item = String> {
 
 /// How the change brought a finding about.
 pub(crate) fn remarks(introduction: &Introduction) -> Vec<String> {
-    let Introduction { is_new_source, changed_lines, nearby_edits, commit } = introduction;
+    let Introduction { is_new_source, removed_checks, changed_lines, nearby_edits, commit } =
+        introduction;
     let mut remarks = Vec::new();
     if *is_new_source {
         remarks.push("the sink was flawed before, and this source is new".to_owned());
+    }
+    if !removed_checks.is_empty() {
+        let places = places(removed_checks);
+        remarks
+            .push(format!("this flow was reported before, and has now lost a check; see {places}"));
     }
     if let Some(commit) = commit {
         remarks.push(format!(
@@ -48,7 +54,9 @@ pub(crate) fn remarks(introduction: &Introduction) -> Vec<String> {
     } else if !changed_lines.is_empty() {
         remarks.push(format!("changed lines on the trace: {}", places(changed_lines)));
     } else if nearby_edits.is_empty() {
-        remarks.push("no line on the trace has changed".to_owned());
+        remarks.extend(
+            removed_checks.is_empty().then(|| "no line on the trace has changed".to_owned()),
+        );
     } else {
         remarks.push(format!("no line on the trace has changed; see {}", places(nearby_edits)));
     }

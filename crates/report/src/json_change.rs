@@ -29,6 +29,7 @@ pub(crate) fn introduction(introduction: &Introduction) -> Value {
     let edit = |Edit { path, line, is_removal }: &Edit| json!({ "path": path.to_string(), "line": line, "removed": is_removal });
     json!({
         "new_source": introduction.is_new_source,
+        "removed_checks": Vec::from_iter(introduction.removed_checks.iter().map(edit)),
         "changed_lines": Vec::from_iter(introduction.changed_lines.iter().map(edit)),
         "nearby_edits": Vec::from_iter(introduction.nearby_edits.iter().map(edit)),
         "commit": introduction.commit,

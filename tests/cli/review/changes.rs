@@ -309,3 +309,21 @@ fn a_secret_in_a_commit_on_the_way_is_reported_once() {
     assert_eq!(report.findings()[0]["change"]["commit"], added);
     assert!(!report.0.to_string().contains(&crate::secrets::token(1)));
 }
+
+#[test]
+fn a_wrapper_of_a_librarys_old_flaw_is_not_new_but_a_further_hole_is() {
+    let library = |parameters: &str, command: &str, more: &str| {
+        format!(
+            "const {{ exec }} = require('child_process');\nexports.list = function ({parameters}) {{\n  \
+             const command = {command};\n  exec(command);\n}};\n{more}"
+        )
+    };
+    let manifest =
+        ("package.json", r#"{ "name": "lister", "version": "1.0.0", "main": "index.js" }"#);
+    let repo = Repo::of(&[manifest, ("index.js", &library("path", "'ls ' + path", ""))]);
+    let wrapper = "exports.show = function (place) {\n  exports.list(place);\n};\n";
+    repo.after(&[("index.js", &library("path", "'ls ' + path", wrapper))]).assert_no_difference();
+    assert_eq!(repo.0.scan(&[]).findings()[0]["flows"].as_array().unwrap().len(), 2);
+    let widened = library("path, flags", "'ls ' + path + flags", wrapper);
+    assert_eq!(repo.after(&[("index.js", &widened)]).places(), ["index.js:4"]);
+}

@@ -1,6 +1,7 @@
 //! `sluice review` and the hook, in repositories that real git makes.
 
 mod changes;
+mod checks;
 mod formats;
 mod hook;
 mod hunt;

@@ -185,7 +185,8 @@ fn result(kept: &Kept<'_>, rules: &[&RuleInfo], whole: &ScanResult) -> Value {
     }
     let introduction = whole.introduction(finding);
     if let Some(introduction) = introduction {
-        result["baselineState"] = if introduction.is_new_source { "updated" } else { "new" }.into();
+        let is_old = introduction.is_new_source || !introduction.removed_checks.is_empty();
+        result["baselineState"] = if is_old { "updated" } else { "new" }.into();
         result["properties"]["change"] = json_change::introduction(introduction);
     }
     result["locations"] = Value::Array(vec![place]);

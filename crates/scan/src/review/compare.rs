@@ -33,7 +33,27 @@ pub(super) fn leftovers<'a>(
     head: impl IntoIterator<Item = &'a Finding>,
 ) -> [FxHashSet<String>; 2] {
     let (old, new) = (describe(diff, Side::Base, base), describe(diff, Side::Head, head));
-    let mut both = Both { pairing: Pairing::new(old.len(), new.len()), old: &old, new: &new };
+    let pairing = pairing(&old, &new);
+    let gone = old.iter().enumerate().filter(|&(index, _)| !pairing.is_taken(index));
+    let come = new.iter().enumerate().filter(|&(index, _)| pairing.partner(index).is_none());
+    [gone.map(|(_, it)| it.id.clone()).collect(), come.map(|(_, it)| it.id.clone()).collect()]
+}
+
+/// The claims that both sides have, as each has it.
+pub(super) fn pairs<'a>(
+    diff: &'a Diff,
+    base: &'a [Finding],
+    head: &'a [Finding],
+) -> Vec<[Claim<'a>; 2]> {
+    let (old, new) = (describe(diff, Side::Base, base), describe(diff, Side::Head, head));
+    let pairing = pairing(&old, &new);
+    let pair =
+        |(index, it): (usize, &Described<'a>)| Some([old[pairing.partner(index)?].claim, it.claim]);
+    new.iter().enumerate().filter_map(pair).collect()
+}
+
+fn pairing<'a>(old: &[Described<'a>], new: &[Described<'a>]) -> Pairing {
+    let mut both = Both { pairing: Pairing::new(old.len(), new.len()), old, new };
     let as_it_was = |it: &Described<'a>| {
         (it.place.spot, it.place.looks.text, it.source.spot, it.source.looks.text)
     };
@@ -63,11 +83,7 @@ pub(super) fn leftovers<'a>(
     // One end is as it was, and the other was rewritten.
     both.pair(|it| it.claim.flow.and(it.source.pinned).map(|_| broadly(it)));
     both.pair(|it| it.claim.flow.and(it.place.pinned).map(|place| (broadly(it), place)));
-
-    let Both { pairing, .. } = both;
-    let gone = old.iter().enumerate().filter(|&(index, _)| !pairing.is_taken(index));
-    let come = new.iter().enumerate().filter(|&(index, _)| pairing.partner(index).is_none());
-    [gone.map(|(_, it)| it.id.clone()).collect(), come.map(|(_, it)| it.id.clone()).collect()]
+    both.pairing
 }
 
 impl Described<'_> {

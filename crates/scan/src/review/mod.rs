@@ -2,15 +2,17 @@
 //!
 //! A [`Checkout`] names a [`Change`]. A [`Review`] scans both of its sides whole, one language at a
 //! time. `compare` pairs their findings, with the help of `diff`, and `ties` finds the edits behind
-//! those that are left over.
+//! those that are left over. `checks` finds the pairs that have lost a check.
 
 mod checkout;
+mod checks;
 mod compare;
 mod diff;
 mod error;
 mod export;
 mod history;
 mod lines;
+mod passage;
 mod patch;
 mod plan;
 mod push;

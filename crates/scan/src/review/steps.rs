@@ -7,9 +7,13 @@ use std::sync::Arc;
 use gix::ObjectId;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
-use sluice_finding::{Claim, Confidence, Edit, Finding, Fingerprint, Flow, Imported, ScanResult};
+use sluice_finding::{
+    Claim, Confidence, Edit, Finding, Fingerprint, Flow, Imported, InputKind, Location, ScanResult,
+    StepKind,
+};
 use sluice_ir::Language;
 
+use super::checks::Checks;
 use super::diff::Diff;
 use super::error::unless_lost;
 use super::plan::Plan;
@@ -36,6 +40,8 @@ pub struct Review {
     pub(super) ties: [FxHashMap<String, Option<Vec<Edit>>>; 2],
     /// The claims of the head that came in with a merge.
     pub(super) inherited: FxHashSet<String>,
+    /// The claims of the head that the base has too, but behind a check that this edit deleted.
+    pub(super) weakened: FxHashMap<String, Edit>,
     /// What the search of the changed files' text found.
     in_text: FxHashSet<Fingerprint>,
     pub(super) in_commits: Vec<(ObjectId, Finding)>,
@@ -121,6 +127,7 @@ impl Review {
             seen: Default::default(),
             ties: Default::default(),
             inherited: FxHashSet::default(),
+            weakened: FxHashMap::default(),
             in_text: FxHashSet::default(),
             in_commits: Vec::new(),
             masks: Vec::new(),
@@ -193,6 +200,10 @@ impl Review {
             free_later(other);
         }
 
+        // A check may have gone with what was merged in.
+        if let Some(language) = language.filter(|_| self.change.merged.is_empty()) {
+            self.find_weakened(&scans, language);
+        }
         for side in Side::BOTH {
             let scan = &mut scans[side as usize];
             match language {
@@ -218,6 +229,22 @@ impl Review {
         Ok(())
     }
 
+    fn find_weakened(&mut self, scans: &[Scan; 2], language: Language) {
+        let [base, head] = scans.each_ref().map(|scan| &scan.result.findings);
+        let pairs = compare::pairs(&self.diff, base, head);
+        if pairs.is_empty() {
+            return;
+        }
+        let code =
+            scans.each_ref().map(|scan| scan.code().into_iter().find(|it| it.language == language));
+        let [Some(base), Some(head)] = &code else { return };
+        let sides = [(base, Side::Base), (head, Side::Head)]
+            .map(|(code, side)| Ties::new(code, &self.diff, side, Vec::new()));
+        let checks = Checks::new(&self.diff, &sides);
+        let lost = pairs.into_iter().filter_map(|pair| Some((pair[1].id(), checks.lost_by(pair)?)));
+        self.weakened.extend(lost);
+    }
+
     /// `thinned` are the findings that have lost a source.
     fn tie(
         &mut self,
@@ -235,14 +262,24 @@ impl Review {
         let everywhere = self.plan.languages[&language].everywhere.clone();
         let ties = Ties::new(code, &self.diff, side, everywhere);
         for finding in &scan.result.findings {
-            let mut claims = Claim::all(finding);
-            let count = claims.len();
-            claims.retain(|claim| leftover.contains(&claim.id()));
+            let (claims, shared): (Vec<_>, Vec<_>) =
+                Claim::all(finding).into_iter().partition(|claim| leftover.contains(&claim.id()));
+            let count = claims.len() + shared.len();
+            let was_open_to_callers = shared.into_iter().any(is_from_a_caller);
             // Of a finding with many sources, even sure ones come and go as others crowd them out.
             let is_steady = claims.len() == count || count < MANY_SOURCES;
             let has_made_room = !is_steady && thinned.contains(&finding.fingerprint);
-            let reach = if has_made_room { Reach::Functions } else { Reach::Files };
             for claim in claims {
+                let is_another_caller = was_open_to_callers && is_from_a_caller(claim);
+                if is_another_caller && only_hands_on(claim, &self.diff, side) {
+                    self.ties[side as usize].insert(claim.id(), None);
+                    continue;
+                }
+                let reach = if has_made_room || is_another_caller {
+                    Reach::Functions
+                } else {
+                    Reach::Files
+                };
                 let is_sure = |flow: &Flow| is_steady && flow.confidence == Confidence::High;
                 // To miss a fix does no harm, so nothing is called one without a tie.
                 let is_exact = claim.flow.is_none_or(|flow| side == Side::Head && is_sure(flow));
@@ -301,6 +338,21 @@ impl Review {
         self.is_masked = true;
         Ok(())
     }
+}
+
+fn is_from_a_caller(claim: Claim<'_>) -> bool {
+    claim.flow.is_some_and(|flow| flow.input == InputKind::Library)
+}
+
+/// Whether a flow starts at a parameter that the change wrote, and goes on into code that it did
+/// not. Such a wrapper or overload gives a library's callers nothing that they lacked.
+fn only_hands_on(claim: Claim<'_>, diff: &Diff, side: Side) -> bool {
+    let is_written = |at: &Location| {
+        (at.start.line..=at.end.line).any(|line| diff.has_edited(side, &at.path, line))
+    };
+    let steps = claim.flow.iter().flat_map(|flow| &flow.steps);
+    let mut uses = steps.filter(|step| matches!(step.kind, StepKind::Built | StepKind::Sink));
+    is_written(claim.source()) && !uses.any(|step| is_written(&step.location))
 }
 
 fn absorb(seen: &mut ScanResult, later: ScanResult, is_superseded: impl Fn(&Finding) -> bool) {

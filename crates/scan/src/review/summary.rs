@@ -54,11 +54,19 @@ impl Review {
         let is_new =
             |claim: Claim<'_>| come.contains(&claim.id()) && !self.inherited.contains(&claim.id());
 
+        let is_introduced = |claim: Claim<'_>| is_new(claim) && !is_unrelated(Side::Head, claim);
+        let lost_check = |claim: Claim<'_>| self.weakened.get(&claim.id());
+
         for finding in shown() {
-            match finding.narrowed(|claim| is_new(claim) && !is_unrelated(Side::Head, claim)) {
+            match finding.narrowed(|claim| is_introduced(claim) || lost_check(claim).is_some()) {
                 Some(new) => {
-                    let is_new_source = !Claim::all(finding).into_iter().all(is_new);
-                    let introduction = Introduction { is_new_source, ..self.introduction(&new) };
+                    let claims = || Claim::all(finding).into_iter();
+                    let is_new_source = claims().any(is_introduced) && !claims().all(is_new);
+                    let mut removed_checks: Vec<Edit> =
+                        claims().filter_map(lost_check).cloned().collect();
+                    in_order(&mut removed_checks);
+                    let introduction =
+                        Introduction { is_new_source, removed_checks, ..self.introduction(&new) };
                     change.introductions.entry(new.fingerprint).or_insert(introduction);
                     all.findings.push(new);
                 }

@@ -22,18 +22,18 @@ const MAX_NAMESAKES: usize = 8;
 const EVERY_LINE: RangeInclusive<u32> = 0..=u32::MAX;
 
 /// A module's index, and one of its functions.
-type Function = (usize, FunctionId);
+pub(super) type Function = (usize, FunctionId);
 
 /// How far from a trace an edit counts.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Reach {
-    /// In its functions, and those that they call.
+    /// In its innermost functions, and those that they call.
     Functions,
     Files,
 }
 
 pub(super) struct Ties<'a> {
-    code: &'a Code<'a>,
+    pub code: &'a Code<'a>,
     diff: &'a Diff,
     side: Side,
     modules: FxHashMap<&'a str, usize>,
@@ -68,7 +68,18 @@ impl<'a> Ties<'a> {
 
     /// The nearest kind of edits that there are; none if the change is far from the claim.
     pub fn edits(&self, claim: Claim<'_>, reach: Reach) -> Vec<Edit> {
-        let on_trace: Vec<Function> = claim.locations().flat_map(|it| self.around(it)).collect();
+        let holders = |location| {
+            let mut around = self.around(location);
+            // One function may wrap a whole module, and every edit would be in it.
+            if reach == Reach::Functions {
+                around.sort_by_key(|&it| self.text(it).len());
+                around.truncate(1);
+            }
+            around
+        };
+        // The finding's own place may be off the trace, as a pattern's is.
+        let places = claim.locations().skip(usize::from(reach == Reach::Functions));
+        let on_trace: Vec<Function> = places.flat_map(holders).collect();
         let files = || claim.locations().filter_map(|it| self.diff.file(self.side, &it.path));
         let kinds: [&dyn Fn() -> Vec<Edit>; 6] = [
             &|| on_trace.iter().flat_map(|&function| self.within(function)).collect(),
@@ -86,8 +97,13 @@ impl<'a> Ties<'a> {
         edits
     }
 
+    /// Without tests.
+    pub fn edited_files(&self) -> impl Iterator<Item = &'a EditedFile> {
+        self.edited.iter().flatten().copied()
+    }
+
     /// The functions that hold a location: a closure relies on its owner's checks.
-    fn around(&self, location: &Location) -> Vec<Function> {
+    pub fn around(&self, location: &Location) -> Vec<Function> {
         let Some(&module) = self.modules.get(&*location.path.to_string()) else {
             return Vec::new();
         };
@@ -100,7 +116,7 @@ impl<'a> Ties<'a> {
         if around.is_empty() { vec![(module, FunctionId::TOP_LEVEL)] } else { around }
     }
 
-    fn extents(&self, module: usize) -> &[RangeInclusive<u32>] {
+    pub fn extents(&self, module: usize) -> &[RangeInclusive<u32>] {
         self.extents[module].get_or_init(|| {
             let lines = LineIndex::new(self.code.texts[module]);
             let line = |offset: u32| lines.position(offset as usize).line;
@@ -176,7 +192,7 @@ impl<'a> Ties<'a> {
     fn naming(&self, on_trace: &[Function]) -> Vec<Edit> {
         let mentions = self.mentions.get_or_init(|| {
             let mut mentions = FxHashMap::<&str, Vec<Edit>>::default();
-            for file in self.edited.iter().flatten() {
+            for file in self.edited_files() {
                 let diff = self.diff.lines(file);
                 for side in Side::BOTH {
                     let lines: Vec<&str> = diff.texts[side as usize].lines().collect();
@@ -204,11 +220,11 @@ impl<'a> Ties<'a> {
     }
 }
 
-fn words(text: &str) -> impl Iterator<Item = &str> {
+pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|it: char| !it.is_alphanumeric() && it != '_').filter(|word| !word.is_empty())
 }
 
-fn edit(file: &EditedFile, hunk: &Hunk) -> Edit {
+pub(super) fn edit(file: &EditedFile, hunk: &Hunk) -> Edit {
     let lines = hunk.on(Side::Head);
     Edit { path: file.name.clone(), line: lines.start, is_removal: lines.is_empty() }
 }
