@@ -77,6 +77,10 @@ impl Repository {
         let (heads, head) =
             (format!("+refs/heads/*:{BRANCHES}/*"), format!("+HEAD:{BRANCHES}/HEAD"));
         self.fetch(deepen, &[&heads, &head, "+refs/tags/*:refs/tags/*"])?;
+        if is_id && self.history == History::AsAtHand && self.find(revision).is_none() {
+            // A fix may be on no branch, as in a pull request that was squashed.
+            let _ = self.fetch(&[], &[&format!("+{revision}:refs/kept/{revision}")]);
+        }
         self.find(revision).ok_or_else(missing)
     }
 

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 use serde_json::Value;
-use sluice_report::sarif_reader::{self, Reported};
+use sluice_report::sarif_reader::{self, Reported, SarifError};
 
 use super::filter::family_named;
 use super::{Alert, Verdict};
@@ -41,7 +41,8 @@ pub struct Reading {
 
 /// A result's properties may give its `family`, `verdict` and `confidence`, and a run's `filesRead`.
 pub fn read_sarif(bytes: &[u8]) -> Result<Reading, String> {
-    let document = sarif_reader::parse_json(bytes).map_err(|error| error.to_string())?;
+    let document =
+        sarif_reader::parse_json(bytes).map_err(|it| SarifError::from(it).to_string())?;
     let log = sarif_reader::read_document(&document).map_err(|error| error.to_string())?;
     let mut faults = log.issues.iter().filter(|issue| issue.is_failure);
     if let Some(fault) = faults.clone().find(|issue| issue.code != "execution-failed") {

@@ -60,7 +60,7 @@ impl Preset {
 }
 
 fn read_review(report: &[u8]) -> Result<Reading, String> {
-    let document: Value = serde_json::from_slice(report).map_err(|error| error.to_string())?;
+    let document: Value = serde_json::from_slice(report).unwrap_or_default();
     let files_read = document["runs"][0]["properties"]["change"]["changed_files"].as_u64();
     Ok(Reading { files_read, ..read_sarif(report)? })
 }

@@ -104,7 +104,7 @@ fn no_evidence_of_a_scan_is_never_a_quiet_push() {
     };
     for (script, options, cause) in [
         ("cat sound.sarif; exit 3", "'", "exit status: 3"),
-        ("true", "'", "EOF while parsing"),
+        ("true", "'", "not valid JSON"),
         ("cat idle.sarif", "'", "read no file"),
         ("cat cut.sarif", " {deadline}'", "says that the scan failed"),
         ("sleep 60", "' --deadline 0.2", "timed out"),
