@@ -2,6 +2,7 @@
 
 use std::process::Command;
 
+use super::super::push::frozen;
 use super::super::runner::{CLEAN, SCRIPTED, calls, scripted};
 use crate::support::{Project, Run, assert_has, isolate};
 
@@ -15,7 +16,10 @@ impl Project {
             r#"submit() { indices=$1; shift; sbatch --wait --array="$indices" "$JOB" "$@"; }"#;
         let mut command = Command::new(format!("{CHECKOUT}/.ci/with-slurm"));
         isolate(&mut command, &self.path("")).args(["timeout", "300", "sh", "-ec"]);
-        command.arg(format!("{submit}\n{script}")).env("PATH", std::env::var_os("PATH").unwrap());
+        command.arg(format!("{submit}\n{script}"));
+        // Jobs inherit this, so their git too may use local repositories only.
+        let usual = self.eval_command("");
+        command.envs(usual.get_envs().filter_map(|(name, value)| Some((name, value?))));
         command.env("JOB", format!("{CHECKOUT}/integrations/slurm-array.sh"));
         let run = Run::of(command.env("SLUICE", env!("CARGO_BIN_EXE_sluice")));
         run.assert_status(0);
@@ -39,4 +43,24 @@ fn an_array_runs_each_scan_once_and_a_lost_shard_can_be_submitted_again() {
     assert_has(&run.stdout, &["3/3, from the scheduler", "2 already there", "not evenly spaced"]);
     project.eval("merge --tool t");
     assert_eq!((calls(&project), project.score()["scored"].as_u64()), (5, Some(5)));
+}
+
+#[test]
+#[ignore = "needs Slurm"]
+fn an_array_replays_pushes_with_the_figures_of_one_process() {
+    let project = frozen(26);
+    let run = project.on_slurm(
+        r#"job=$(sbatch --parsable --array=0-1 "$JOB" push replay --arm split --preset hook)
+        sbatch --wait --dependency="afterany:$job" --output=merge.log \
+            --wrap '"$SLUICE" eval push merge --arm split'
+        cat merge.log"#,
+    );
+    assert_has(&run.stdout, &["2 shards of one campaign, with 2 items"]);
+    project.eval("push replay --arm whole --preset hook");
+    let [split, whole] = ["split", "whole"].map(|arm| {
+        project.eval(&format!("push score --arm {arm}"));
+        let figures = &project.json("push/reports/push.json")["arms"][0];
+        ["recall", "false_alarms", "states"].map(|name| figures[name].clone())
+    });
+    assert_eq!((&split, split[0]["count"].as_u64()), (&whole, Some(1)));
 }
