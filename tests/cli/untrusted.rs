@@ -16,11 +16,12 @@ use crate::secrets::{FORMATS, token};
 use crate::support::{PYTHON, Project, Run, sluice};
 
 /// Those that only read. They expect `app.py`, staged and not committed.
-const READERS: [&str; 5] = [
+const READERS: [&str; 6] = [
     "scan --min-confidence=low --format=html",
     "review --format=sarif",
     "review --staged",
     "context app.py:4 --similar=1",
+    "controls",
     "rules",
 ];
 
