@@ -63,7 +63,7 @@ impl<'a> Checks<'a> {
         checks.code(&in_code);
         checks.text(&in_text);
         checks.omissions(!in_code.is_empty(), !in_text.is_empty());
-        if !entry.gap.is_empty() {
+        if !entry.gap.is_empty() && !checks.done.is_empty() {
             checks.undone.insert(0, Remark::new(["part of the requirement"], &entry.gap));
         }
         if entry.coverage == Coverage::NeedsTooling {

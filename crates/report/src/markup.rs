@@ -31,7 +31,10 @@ fn escaped(text: &str) -> String {
     let (mut has_letter, mut previous) = (false, ' ');
     while let Some(character) = characters.next() {
         let is_joined = characters.peek().is_some_and(|next| !next.is_whitespace());
+        let is_in_number =
+            previous.is_ascii_digit() && characters.peek().is_some_and(char::is_ascii_digit);
         let is_inert = match character {
+            '.' | ':' | '-' if is_in_number => true,
             ',' | ';' | '\'' | '"' | '(' => true,
             ')' | '?' => has_letter,
             '.' | ':' => has_letter && !is_joined,
@@ -85,7 +88,7 @@ mod tests {
 
     #[test]
     fn ordinary_sentences_need_no_escapes_and_start_no_list() {
-        let sentence = "See cra-20 (in C/C): is it met? Not yet.";
+        let sentence = "See cra-20 (in C/C): is it met? Not in 1.2, at 08:00.";
         assert_eq!(prose(sentence), sentence);
         assert_eq!(
             ["1. a", "2) a", "- a", "/close"].map(prose),

@@ -148,6 +148,25 @@ fn the_checks_read_the_repositorys_top_whatever_is_scanned_and_can_be_left_out()
 }
 
 #[test]
+fn large_and_broken_files_are_read_in_linear_time() {
+    let project = (Project::new().with("bom.json", r#"{"bomFormat": "CycloneDX"}"#))
+        .with("pom.xml", "<!-- <build></build>".repeat(20_000))
+        .with("go.mod", "require (\nrequire a v1\n".repeat(20_000))
+        .with("package.json", "[".repeat(200_000))
+        .with("Cargo.toml", format!("a = {}", "[".repeat(200_000)))
+        .with("README.md", "# Security\n".repeat(20_000))
+        .with("SECURITY.md", b"\xff\xfeW\0r\0i\0t\0e\0 \0a\0@\0b\0.\0d\0e\0")
+        .with(WORKFLOW, workflow(&"a|".repeat(100_000)));
+    let started = std::time::Instant::now();
+    let assessed = project.assessed("");
+    assert_eq!(
+        [assessed.status("cra-36"), assessed.status("cra-38")],
+        ["open-findings", "no-findings"]
+    );
+    assert!(started.elapsed().as_secs() < 60);
+}
+
+#[test]
 fn no_link_leads_them_out_of_the_project() {
     let (project, beside) =
         (Project::new(), Project::new().with("policy", "Write to sec@shop.example.\n"));

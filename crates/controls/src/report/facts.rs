@@ -21,7 +21,7 @@ pub(super) fn facts(assessment: &Assessment<'_>) -> Vec<(&'static str, String)> 
         ("Tool", TOOL.to_owned()),
         ("Table", table(standard)),
         ("Catalog", standard.catalog.clone().unwrap_or_default()),
-        ("Not in the catalog", quoted(&standard.beyond_catalog)),
+        ("Not assessed", beyond_catalog(standard)),
         ("Analysed", or_none(listed(analysed))),
         ("Not analysed", listed(scope.other_languages.iter().copied().map(sized))),
         ("Not read", unread(scope, result)),
@@ -51,6 +51,13 @@ fn table(Standard { table, is_selection, .. }: &Standard) -> String {
     let edition: String = edition.iter().map(|it| format!(", edition {it}")).collect();
     let selection = if *is_selection { "; only the controls that were asked for" } else { "" };
     format!("`{}`{edition}{selection}", table.framework)
+}
+
+fn beyond_catalog(standard: &Standard) -> String {
+    match &standard.beyond_catalog[..] {
+        [] => String::new(),
+        ids => format!("the table's {}, which the catalog lacks", quoted(ids)),
+    }
 }
 
 fn unread(scope: &Scope, result: &ScanResult) -> String {

@@ -14,13 +14,15 @@ type Reader = fn(&str) -> Option<Vec<String>>;
 /// A name, and then what may follow one in a Python requirement.
 static REQUIREMENT: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^\s*([A-Za-z0-9][\w.-]*)\s*(?:$|[\[(<>=!~@#\\])"));
-static GO_REQUIREMENT: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?m)^require[ \t]*\((?s:(.*?))^\)|^require[ \t]+([^(\s].*)$"));
+static GO_REQUIREMENT: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?m)^require[ \t]*\((?s:(.*?))(?:^\)|\z)|^require[ \t]+([^(\s].*)$")
+});
+/// What is never closed runs to the end, so that no search passes over it twice.
 static MAVEN: LazyLock<[Regex; 3]> = LazyLock::new(|| {
     let aside = ["dependencyManagement", "build", "profiles", "reporting", "exclusions"];
-    let aside = aside.map(|tag| format!("<{tag}>.*?</{tag}>")).join("|");
+    let aside = aside.map(|tag| format!(r"<{tag}>.*?(?:</{tag}>|\z)")).join("|");
     [
-        &*format!("(?s)<!--.*?-->|{aside}"),
+        &*format!(r"(?s)<!--.*?(?:-->|\z)|{aside}"),
         r"(?s)<dependency>.*?</dependency>",
         r"<artifactId>\s*([\w.-]+)\s*<",
     ]

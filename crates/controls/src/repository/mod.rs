@@ -52,7 +52,7 @@ const DEFINITIONS: [(Check, [&str; 4]); 5] = [
             "incomplete-sbom",
             "Incomplete SBOM",
             "A manifest declares a direct dependency that the software bill of materials does not list.",
-            "Write the SBOM anew whenever the dependencies change, best in CI.",
+            "Write the SBOM from lockfiles or from the build, and anew whenever the dependencies change.",
         ],
     ),
     (
@@ -166,12 +166,14 @@ impl Tree<'_> {
         Vec::from_iter(BTreeSet::from_iter(files))
     }
 
-    /// The scanned files that are the project's own, and no test's or example's.
-    fn own_files(&self) -> impl Iterator<Item = &PathBuf> {
+    /// The wanted ones of the scanned files that are the project's own, and no test's or example's.
+    fn own_files(&self, is_wanted: impl Fn(&Path) -> bool) -> impl Iterator<Item = &PathBuf> {
         static ASIDE: LazyLock<Regex> =
             LazyLock::new(|| pattern(r"(?i)(^|/)_*(examples?|samples?|fixtures?|test-?data)_*/"));
-        self.survey.files().iter().filter(|file| {
-            !self.survey.is_test_code(file) && !ASIDE.is_match(&self.below_home(file))
+        self.survey.files().iter().filter(move |file| {
+            is_wanted(file)
+                && !self.survey.is_test_code(file)
+                && !ASIDE.is_match(&self.below_home(file))
         })
     }
 

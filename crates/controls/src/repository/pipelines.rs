@@ -24,6 +24,7 @@ const DIRECTORIES: [&str; 11] = [
     ".builds",
     ".tekton",
 ];
+const HOOKS: &str = ".pre-commit-config.yaml";
 /// How many uses of tools a report names.
 const MOST_NAMED: usize = 6;
 
@@ -132,13 +133,14 @@ impl Steps {
         let named = steps.lines.iter().flat_map(|(_, line)| named_files(line));
         let named = BTreeSet::from_iter(named.map(|it| it.trim_start_matches("./").to_owned()));
         for file in tree.homes.iter().flat_map(|home| named.iter().map(|it| home.join(it))) {
-            let text = tree.read(&file).unwrap_or_default();
-            let is_shell =
-                text.lines().next().is_some_and(|it| it.starts_with("#!") && it.contains("sh"));
             let name = file_name(&file);
-            if is_shell || name.ends_with(".sh") || name == ".pre-commit-config.yaml" {
-                // There a hook's id is what runs.
-                steps.add(&file, &text.replace("- id: ", "- hook id: "));
+            if name == HOOKS || name.ends_with(".sh") || !name.contains('.') {
+                let text = tree.read(&file).unwrap_or_default();
+                let first = text.lines().next().unwrap_or_default();
+                if name.contains('.') || (first.starts_with("#!") && first.contains("sh")) {
+                    // A hook's id is what runs, where a step's is only its name.
+                    steps.add(&file, &text.replace("- id: ", "- hook id: "));
+                }
             }
         }
         steps
@@ -185,10 +187,11 @@ fn is_triggered(workflow: &str) -> bool {
 }
 
 fn named_files(line: &str) -> impl Iterator<Item = &str> {
-    let runs_hooks =
-        ["pre-commit run", "pre-commit/action", "prek"].iter().any(|it| line.contains(it));
+    let runs_hooks = ["pre-commit run", "pre-commit/action", "prek run", "/prek-action"]
+        .iter()
+        .any(|it| line.contains(it));
     let scripts = SCRIPT.find_iter(line).map(|it| it.as_str());
-    scripts.chain(runs_hooks.then_some(".pre-commit-config.yaml"))
+    scripts.chain(runs_hooks.then_some(HOOKS))
 }
 
 fn without_mentions(command: &str) -> String {

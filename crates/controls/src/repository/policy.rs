@@ -73,7 +73,7 @@ pub(super) fn check(tree: &mut Tree<'_>, today: &str) -> String {
 
 /// Whole files first.
 fn policies(tree: &Tree<'_>) -> Vec<Policy> {
-    let served = tree.own_files().filter(|it| it.ends_with(".well-known/security.txt")).cloned();
+    let served = tree.own_files(|it| it.ends_with(".well-known/security.txt")).cloned();
     let (mut whole, mut sections) = (Vec::new(), Vec::new());
     for file in tree.files_in(&DIRECTORIES).into_iter().chain(served) {
         let name = file_name(&file);

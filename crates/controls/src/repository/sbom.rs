@@ -85,6 +85,7 @@ pub(super) fn check(tree: &mut Tree<'_>, given: &[PathBuf], steps: &Steps) -> St
     }
     let files = some_of(&Vec::from_iter(sboms.into_keys()));
     match &compared[..] {
+        [] if packages.is_empty() => format!("there is an SBOM, {files}, which lists no package"),
         [] => format!("there is an SBOM, {files}, and no manifest that it could be compared with"),
         _ => format!("the SBOM {files} was compared with {}", listed(&compared)),
     }
@@ -105,13 +106,13 @@ fn in_build(tree: &Tree<'_>) -> Option<Place> {
 type Sboms = std::collections::BTreeMap<String, Vec<String>>;
 
 fn found(tree: &Tree<'_>) -> Sboms {
-    let files = BTreeSet::from_iter(
-        tree.files_in(&DIRECTORIES).into_iter().chain(tree.own_files().cloned()),
-    );
+    let is_named = |file: &Path| FILE_NAME.is_match(&file_name(file));
+    let usual = tree.files_in(&DIRECTORIES).into_iter().filter(|it| is_named(it));
+    let files = BTreeSet::from_iter(usual.chain(tree.own_files(is_named).cloned()));
     let read = |file: &PathBuf| {
         Some((tree.survey.report_path(file).to_string(), packages(&tree.read(file)?)?))
     };
-    files.iter().filter(|it| FILE_NAME.is_match(&file_name(it))).filter_map(read).collect()
+    files.iter().filter_map(read).collect()
 }
 
 fn named(files: &[PathBuf]) -> Sboms {

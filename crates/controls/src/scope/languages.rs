@@ -3,12 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Read;
 use std::path::Path;
+use std::sync::LazyLock;
 
 use sluice_ir::Language;
 use sluice_scan::{Code, Survey};
 
 /// Those that are not analysed, with their files' endings and their interpreters.
-const OTHERS: [(&str, &str, &str); 36] = [
+const OTHERS: [(&str, &str, &str); 37] = [
     ("Ada", "ada adb ads", ""),
     ("ASP", "asp aspx ascx ashx", ""),
     ("assembly", "asm s", ""),
@@ -26,7 +27,7 @@ const OTHERS: [(&str, &str, &str); 36] = [
     ("Erlang", "erl", "escript"),
     ("F#", "fsx fsi", ""),
     ("Fortran", "f f90 f95", ""),
-    ("FreeMarker or Velocity", "ftl ftlh vm", ""),
+    ("FreeMarker", "ftl ftlh", ""),
     ("Groovy", "groovy gsp", "groovy"),
     ("Haskell", "hs", ""),
     ("Julia", "jl", ""),
@@ -43,6 +44,7 @@ const OTHERS: [(&str, &str, &str); 36] = [
     ("shell", "sh bash zsh ksh", "sh bash zsh ksh dash"),
     ("Solidity", "sol", ""),
     ("Swift", "swift", ""),
+    ("Velocity", "vm", ""),
     ("Visual Basic", "vb vbs", ""),
     ("Zig", "zig", ""),
 ];
@@ -80,17 +82,16 @@ pub(super) fn others(survey: &Survey<'_>) -> Vec<(&'static str, usize)> {
 }
 
 fn other(file: &Path) -> Option<&'static str> {
-    let has =
-        |words: &str, word: &str| words.split_whitespace().any(|it| it.eq_ignore_ascii_case(word));
-    let found = match file.extension() {
-        Some(ending) => OTHERS.iter().find(|it| has(it.1, &ending.to_string_lossy())),
-        None => {
-            let mut head = Vec::new();
-            std::fs::File::open(file).ok()?.take(SHEBANG_BYTES).read_to_end(&mut head).ok()?;
-            let head = String::from_utf8_lossy(head.strip_prefix(b"#!")?);
-            let mut words = head.lines().next()?.split(['/', ' ']);
-            words.find_map(|word| OTHERS.iter().find(|it| has(it.2, word)))
-        }
-    };
-    found.map(|it| it.0)
+    static BY_ENDING: LazyLock<BTreeMap<&str, &str>> = LazyLock::new(|| {
+        let endings = OTHERS.iter().flat_map(|it| it.1.split(' ').map(|ending| (ending, it.0)));
+        endings.collect()
+    });
+    if let Some(ending) = file.extension() {
+        return BY_ENDING.get(&*ending.to_string_lossy().to_lowercase()).copied();
+    }
+    let mut head = Vec::new();
+    std::fs::File::open(file).ok()?.take(SHEBANG_BYTES).read_to_end(&mut head).ok()?;
+    let head = String::from_utf8_lossy(head.strip_prefix(b"#!")?);
+    let run_by = |word| OTHERS.iter().find(|it| it.2.split_whitespace().any(|it| it == word));
+    head.lines().next()?.split(['/', ' ']).find_map(run_by).map(|it| it.0)
 }
