@@ -10,14 +10,15 @@ use sluice_report::wording::{sentence, uri_of};
 
 use super::{metadata, property, uuid, write_document};
 use crate::report::sheet::{Exhibit, Section, Sheet, UNLISTED};
-use crate::{Appraisal, Assessment, Status, TOOL, quoted};
+use crate::{Appraisal, Assessment, Standard, Status, TOOL, quoted};
 
 pub(crate) fn write_results(assessment: &Assessment<'_>, out: &mut dyn Write) -> io::Result<()> {
     let Assessment { scope, result, controls, .. } = assessment;
     let (sheet, time) = (Sheet::new(assessment), scope.time.to_string());
     let observed = sheet.sections.iter().filter(|it| it.status != Status::NotCodeCheckable);
     let observed = observed.filter(|it| it.status != Status::Unchecked);
-    let included = observed.clone().map(|it| json!({ "control-id": it.entry.id }));
+    let selection =
+        selection(observed.clone().map(|it| &it.entry.id).collect(), assessment.standard);
     let findings = result.findings.iter().chain(&result.triage.dismissed);
     let observations = (observed.map(|it| assessment.control_observation(it)))
         .chain(findings.map(|it| assessment.finding_observation(it)));
@@ -36,10 +37,7 @@ pub(crate) fn write_results(assessment: &Assessment<'_>, out: &mut dyn Write) ->
             "description": prose(&sheet.headline),
             "start": time,
             "props": [property("framework", &assessment.standard.table.framework), scope.commit.as_ref().map(|it| property("commit", it))],
-            "reviewed-controls": { "control-selections": [{
-                "description": "The controls for which a check ran, or a finding is open.",
-                "include-controls": Value::from_iter(included),
-            }] },
+            "reviewed-controls": { "control-selections": [selection] },
             "observations": Value::from_iter(observations),
             "findings": Value::from_iter(failing.map(|it| assessment.finding(it))),
             "remarks": remarks(&sheet),
@@ -123,6 +121,22 @@ impl Assessment<'_> {
             "related-observations": Value::from_iter(related.map(|it| json!({ "observation-uuid": it }))),
         })
     }
+}
+
+/// A selection must include something, so that of no control includes all and excludes each.
+fn selection(reviewed: Vec<&String>, standard: &Standard) -> Value {
+    let by_id = |id: &String| json!({ "control-id": id });
+    let mut selection =
+        json!({ "description": "The controls for which a check ran, or a finding is open." });
+    if reviewed.is_empty() {
+        let listed = standard.table.controls.iter().map(|it| &it.id);
+        let all = listed.chain(standard.unlisted.iter().map(|it| &it.id));
+        selection["include-all"] = json!({});
+        selection["exclude-controls"] = all.map(by_id).collect();
+    } else {
+        selection["include-controls"] = reviewed.into_iter().map(by_id).collect();
+    }
+    selection
 }
 
 fn evidence(Location { path, start, excerpt, .. }: &Location) -> Value {
