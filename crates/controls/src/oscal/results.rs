@@ -36,7 +36,6 @@ pub(crate) fn write_results(assessment: &Assessment<'_>, out: &mut dyn Write) ->
             "title": format!("Static analysis by {TOOL}"),
             "description": prose(&sheet.headline),
             "start": time,
-            "links": [{ "href": format!("#{plan}"), "rel": "reference" }],
             "props": [property("framework", &assessment.standard.table.framework), scope.commit.as_ref().map(|it| property("commit", it))],
             "reviewed-controls": { "control-selections": [selection] },
             "observations": Value::from_iter(observations),
