@@ -1,5 +1,8 @@
 //! From what single runs found to the program's flaws.
 
+use rustc_hash::FxHashMap;
+use sluice_ir::Span;
+
 use crate::interpret::{Found, Reached};
 use crate::link::Link;
 use crate::model::SourceKind;
@@ -32,14 +35,29 @@ pub fn gather<'a>(link: &Link<'_>, found: impl Iterator<Item = &'a Found>) -> Ve
             }
         }
     }
-    // A pattern is supposed to get input only while none is seen to reach it.
-    for flaw in flaws.iter_mut().filter(|flaw| flaw.detail.is_some()) {
-        let is_seen = |flow: &Flow| flow.steps.iter().any(|step| step.site != flow.steps[0].site);
-        if flaw.flows.iter().any(|flow| is_seen(flow) && flow.certainty != Certainty::Guessed) {
-            flaw.flows.retain(|flow| is_seen(flow) || flow.source != SourceKind::Library);
+    drop_supposed_input(&mut flaws);
+    flaws
+}
+
+/// A pattern is supposed to get input only while none is seen to reach it. One that is written
+/// where it is matched is seen at the call around it.
+fn drop_supposed_input(flaws: &mut Vec<Flaw>) {
+    let is_seen = |flow: &Flow| flow.steps.iter().any(|step| step.site != flow.steps[0].site);
+    let mut reached = FxHashMap::<_, Vec<Span>>::default();
+    for Flaw { site, detail, flows, .. } in flaws.iter().filter(|flaw| flaw.detail.is_some()) {
+        if flows.iter().any(|flow| is_seen(flow) && flow.certainty != Certainty::Guessed) {
+            let key = (site.module, site.function, detail.clone());
+            reached.entry(key).or_default().push(site.span);
         }
     }
-    flaws
+    flaws.retain_mut(|Flaw { site, detail, flows, .. }| {
+        let spans = reached.get(&(site.module, site.function, detail.clone()));
+        if !spans.is_some_and(|spans| spans.iter().any(|span| span.contains(site.span))) {
+            return true;
+        }
+        flows.retain(|flow| is_seen(flow) || flow.source != SourceKind::Library);
+        !flows.is_empty()
+    });
 }
 
 fn flow(found: &Found) -> Option<Flow> {
