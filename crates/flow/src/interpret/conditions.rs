@@ -128,10 +128,11 @@ impl<'a> Run<'a> {
             self.need_constant(name);
         }
         match condition {
-            Condition::At(place, predicate) => self
-                .select(place, arguments, Value::EMPTY)
-                .into_iter()
-                .any(|value| self.satisfies(value, predicate)),
+            Condition::At(place, predicate) => {
+                self.select(place, arguments, Value::EMPTY).into_iter().any(|value| {
+                    self.satisfies(value, predicate) || self.is_subclass(value, predicate)
+                })
+            }
             Condition::Receiver(pattern) => pattern.finds(&self.name_of(self.receiver_operand())),
             Condition::BarePrefix { path, prefix } => {
                 let [path, prefix] =
@@ -183,6 +184,17 @@ impl<'a> Run<'a> {
                 _ => None,
             },
         )
+    }
+
+    /// A project's own class, given as an argument, is of its bases' types.
+    fn is_subclass(&mut self, value: Value, predicate: &Predicate) -> bool {
+        let &Predicate::Type(base) = predicate else { return false };
+        self.memory.atoms(value).iter().any(|atom| match atom.kind {
+            Kind::Function(class) if self.link.function(class).kind == FunctionKind::Class => {
+                self.lineage(class).1.iter().any(|&node| self.models.names.extends(node, base))
+            }
+            _ => false,
+        })
     }
 
     fn satisfies(&self, value: Value, predicate: &Predicate) -> bool {
