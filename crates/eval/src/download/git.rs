@@ -124,6 +124,7 @@ impl Repository {
     fn find(&self, revision: &str) -> Option<String> {
         [revision.to_owned(), format!("{BRANCHES}/{revision}")].iter().find_map(|name| {
             let arguments = ["rev-parse", "--verify", "--quiet", "--end-of-options"];
+            // sluice: ignore[option-injection] it follows --end-of-options
             output(self.git().args(arguments).arg(format!("{name}^{{commit}}"))).ok()
         })
     }
@@ -136,6 +137,7 @@ impl Repository {
 
     pub fn git(&self) -> Command {
         let mut command = git();
+        // sluice: ignore[option-injection] it is the value of --git-dir
         command.arg("--git-dir").arg(&self.directory);
         command
     }

@@ -144,6 +144,7 @@ impl Git {
         let lease = format!("--force-with-lease={reference}:{}", tip.unwrap_or_default());
         let alone =
             ["--no-verify", "--no-follow-tags", "--recurse-submodules=no", &lease, &self.remote];
+        // sluice: ignore[option-injection] the commit is an id that git gave
         run(self.command().arg("push").args(alone).arg(format!("{commit}:{reference}"))).map(drop)
     }
 

@@ -55,6 +55,7 @@ impl Stage {
         for file in files {
             let Ok(below) = file.strip_prefix(survey.root()) else { continue };
             match Survey::check_size(file).and_then(|()| fs::File::open(file)) {
+                // sluice: ignore[path-traversal] the files come from a walk of the root
                 Ok(source) => copy(source, &root.join(below)).map_err(cannot_copy)?,
                 Err(error) => {
                     missing.push((below.to_string_lossy().into_owned(), error.to_string()))
