@@ -71,7 +71,7 @@ fn a_package_that_serves_many_routes_is_no_library() {
                 "desk/__init__.py",
                 "import os\ndef pack(name):\n    os.system('tar c ' + name)\n",
             )
-            .with("desk/web.py", &routes(count))
+            .with("desk/web.py", routes(count))
     };
     assert_eq!(package(19).scan(&[]).each("/confidence"), ["medium"]);
     assert_eq!(package(20).scan(AUDIT).each("/confidence"), ["low"]);

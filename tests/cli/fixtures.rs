@@ -28,11 +28,11 @@ fn the_example_application_gives_its_six_findings() {
 }
 
 #[test]
-fn the_readme_shows_real_output() {
-    let readme = include_str!("../../README.md").replace("\r\n", "\n");
-    let (sample, _) = readme.split_once("```text\n").unwrap().1.split_once("```").unwrap();
+fn the_manual_shows_real_output() {
+    let page = include_str!("../../docs/reports.md").replace("\r\n", "\n");
+    let (sample, _) = page.split_once("```text\n").unwrap().1.split_once("```").unwrap();
     let report = run_in_checkout(&["scan", "examples/shop"]).stdout;
-    assert!(report.contains(sample), "the README's finding is not among these:\n{report}");
+    assert!(report.contains(sample), "the manual's finding is not among these:\n{report}");
 }
 
 #[test]

@@ -293,7 +293,7 @@ fn nothing_of_another_finding_depends_on_a_password_beside_it() {
 #[test]
 fn only_a_test_servers_own_tls_key_is_low() {
     let paths = ["deploy/certs/server.key", "tests/certs/any.pem", "tests/deploy.pem"];
-    let project = paths.iter().fold(Project::new(), |it, path| it.with(path, &private_key("\n")));
+    let project = paths.iter().fold(Project::new(), |it, path| it.with(path, private_key("\n")));
     assert_eq!(project.scan(&[]).paths(), [paths[0], paths[2]]);
 }
 

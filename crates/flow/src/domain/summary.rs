@@ -182,16 +182,16 @@ pub enum Carried {
 }
 
 impl Effect {
-    /// Whether it is a plain part of a flow. The others mostly follow one object's state into another's.
+    /// Whether it is a plain part of a flow. The others mostly move one object's state to another.
     pub fn is_plain(&self) -> bool {
-        match *self {
+        matches!(
+            self,
             Self::Returns(Some(Carried::Source(_) | Carried::Input(Root::Parameter(_), _)), _)
-            | Self::Writes(_, Some(Carried::Source(_)))
-            | Self::Holds(Carried::Source(_))
-            | Self::Reaches(_, Carried::Input(Root::Parameter(_), _), Some(_))
-            | Self::Outline { .. } => true,
-            _ => false,
-        }
+                | Self::Writes(_, Some(Carried::Source(_)))
+                | Self::Holds(Carried::Source(_))
+                | Self::Reaches(_, Carried::Input(Root::Parameter(_), _), Some(_))
+                | Self::Outline { .. }
+        )
     }
 }
 
