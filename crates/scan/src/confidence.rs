@@ -36,10 +36,8 @@ const MAX_DOUBTFUL_ENDS: usize = 3;
 const PLAIN_STEPS: usize = 5;
 
 /// Text that is reworked more often than this has, on a long way, mostly been made harmless or
-/// confused with other text. A rule may say what is long.
+/// confused with other text. Each rule says what is long; for the gravest, no way is.
 const FEW_REWORKINGS: usize = 2;
-/// Past this many, any way that is not near is long.
-const MANY_REWORKINGS: usize = 5;
 
 /// A project that serves this many routes is an application: what calls its public functions is
 /// its own code and its plugins.
@@ -166,14 +164,12 @@ fn wanders(flow: &Flow) -> bool {
 
 /// Text that is only handed on never winds, however far it goes.
 fn winds(flow: &Flow, rule: &Rule) -> bool {
+    let Some(most) = rule.reworked_steps() else { return false };
     let mut kinds: Vec<StepKind> = flow.moves().map(|step| step.kind).collect();
     kinds.dedup_by(|one, other| one == other && matches!(one, StepKind::Derived | StepKind::Built));
     let reworks =
         |kind: &&StepKind| matches!(kind, StepKind::Derived | StepKind::Built | StepKind::Stored);
-    let reworkings = kinds.iter().filter(reworks).count();
-    (reworkings > MANY_REWORKINGS && kinds.len() > NEAR_STEPS)
-        || (reworkings > FEW_REWORKINGS
-            && rule.reworked_steps().is_some_and(|most| kinds.len() > most))
+    kinds.len() > most && kinds.iter().filter(reworks).count() > FEW_REWORKINGS
 }
 
 pub(crate) fn input_kind(source: SourceKind) -> InputKind {
