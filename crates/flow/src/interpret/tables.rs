@@ -63,7 +63,14 @@ impl Run<'_> {
             return;
         };
         let Some((element, iterable)) = self.innermost_loop() else { return };
+        // A pass that starts from other text throws away what the earlier ones did.
+        let mut edits_itself = false;
+        code[edit.index()].op.each_operand(|operand| {
+            edits_itself |=
+                matches!(self.defining_op(operand), Some(&Op::Read(it)) if it == variable);
+        });
         if edit != self.at
+            || !edits_itself
             || self.any(target, |atom| atom.is_taint() && !self.is_global_input(atom))
             || self.looped_edits.iter().any(|it| (it.element, it.variable) == (element, variable))
         {
