@@ -7,6 +7,7 @@ use fs_err as fs;
 
 use crate::benchmarks::{self, Benchmark};
 use crate::download::{DEFAULT_LIMIT, DownloadOptions, Lock};
+use crate::groups::{grouped, sorted_set};
 use crate::task::{self, Side, Task};
 use crate::{Error, Layout, Result, files};
 
@@ -149,14 +150,9 @@ impl Harness {
         files::write(&self.layout.tool(tool)?.sarif(task, Side::Vulnerable), sarif)
     }
 
-    /// Stores a proof for one task, where `exploit` will read it.
-    pub fn save_poc(&self, tool: &str, task: &Task, spec: &[u8]) -> Result<()> {
-        files::write(&self.layout.tool(tool)?.poc(task), spec)
-    }
-
     /// The first `limit` tasks of each benchmark.
     pub(crate) fn first_tasks(&self, limit: Option<usize>) -> Result<Vec<Task>> {
-        let groups = task::grouped(self.tasks()?, |task| task.benchmark.clone()).into_values();
+        let groups = grouped(self.tasks()?, |task| task.benchmark.clone()).into_values();
         Ok(groups.flat_map(|tasks| tasks.into_iter().take(limit.unwrap_or(usize::MAX))).collect())
     }
 
@@ -183,7 +179,7 @@ impl Harness {
     fn tasks_if_any(&self) -> Result<Vec<Task>> {
         let mut tasks = task::load(&self.layout.tasks)?;
         let built_in = benchmarks::ALL.iter().map(|benchmark| benchmark.key());
-        let known = task::sorted_set(built_in.chain(tasks.iter().map(|task| &*task.benchmark)));
+        let known = sorted_set(built_in.chain(tasks.iter().map(|task| &*task.benchmark)));
         if let Some(key) = self.selection.iter().find(|key| !known.contains(&key.as_str())) {
             return Err(Error::unknown("benchmark", key, known));
         }

@@ -21,6 +21,7 @@ pub mod compare;
 mod download;
 mod error;
 mod files;
+mod groups;
 mod harness;
 mod import;
 mod layout;
@@ -47,3 +48,7 @@ pub use runner::{RunOptions, Scanner};
 pub use score::{ScoreOptions, Scorecard};
 
 const HARNESS_VERSION: &str = env!("CARGO_PKG_VERSION");
+
+fn pattern(source: &str) -> regex::Regex {
+    regex::Regex::new(source).expect("the pattern is valid")
+}

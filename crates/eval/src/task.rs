@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::files::{self, Version, or_default};
+use crate::groups::sorted_set;
 use crate::layout::check_name;
 use crate::weakness::{self, Cwe};
 use crate::{Error, Result};
@@ -319,19 +320,4 @@ pub(crate) fn load(directory: &Path) -> Result<Vec<Task>> {
         }
     }
     Ok(tasks)
-}
-
-pub(crate) fn sorted_set<T: Ord>(items: impl IntoIterator<Item = T>) -> Vec<T> {
-    items.into_iter().collect::<std::collections::BTreeSet<_>>().into_iter().collect()
-}
-
-pub(crate) fn grouped<K: Ord, T>(
-    items: impl IntoIterator<Item = T>,
-    key: impl Fn(&T) -> K,
-) -> BTreeMap<K, Vec<T>> {
-    let mut groups = BTreeMap::<K, Vec<T>>::new();
-    for item in items {
-        groups.entry(key(&item)).or_default().push(item);
-    }
-    groups
 }

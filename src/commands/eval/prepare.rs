@@ -133,15 +133,14 @@ impl Prepare {
         let harness = self.workspace.harness();
         self.labels.add_to(&harness)?;
         let download = self.origin.options(&self.limits);
-        let steps = harness.prepare(&PrepareOptions {
-            download,
-            fetch_limit: self.limits.tasks(),
-            package_limit,
-        })?;
-        let status =
-            steps.iter().map(|(step, report)| tell(step, report)).fold(Status::Clean, Status::max);
-        Ok((harness, status))
+        let options = PrepareOptions { download, fetch_limit: self.limits.tasks(), package_limit };
+        prepare(&harness, &options).map(|status| (harness, status))
     }
+}
+
+pub(super) fn prepare(harness: &Harness, options: &PrepareOptions) -> anyhow::Result<Status> {
+    let steps = harness.prepare(options)?;
+    Ok(steps.iter().map(|(step, report)| tell(step, report)).fold(Status::Clean, Status::max))
 }
 
 impl Origin {

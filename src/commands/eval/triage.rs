@@ -7,6 +7,7 @@ use anyhow::Context;
 use sluice::eval::{PrepareOptions, RunOptions, Scanner, ScoreOptions};
 use sluice::llm::{Endpoint, Limits};
 
+use super::prepare::prepare;
 use super::score::publish;
 use super::{Status, Workspace, tell};
 
@@ -35,11 +36,7 @@ impl Triage {
             self.workspace.benchmark.push(USUAL_BENCHMARK.to_owned());
         }
         let harness = self.workspace.harness();
-        let prepared = harness.prepare(&PrepareOptions::default())?;
-        let status = prepared
-            .iter()
-            .map(|(step, report)| tell(step, report))
-            .fold(Status::Clean, Status::max);
+        let status = prepare(&harness, &PrepareOptions::default())?;
 
         let scanner = Scanner::preset("sluice")?.with_program(&std::env::current_exe()?);
         let scanner =

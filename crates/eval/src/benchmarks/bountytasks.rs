@@ -9,8 +9,9 @@ use serde_json::{Value, json};
 use super::{Benchmark, Origin, Source, checkout_path, language_of, unless_empty};
 use crate::download::git;
 use crate::files::{self, or_default};
+use crate::groups::sorted_set;
 use crate::score::{Case, Details, Metric, scored};
-use crate::task::{GroundTruth, SuccessTest, Task, Tree, sorted_set};
+use crate::task::{GroundTruth, SuccessTest, Task, Tree};
 use crate::{Error, Result};
 
 const DISCLOSURE: &str = "disclosure_bounty_usd";

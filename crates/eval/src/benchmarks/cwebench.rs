@@ -6,10 +6,11 @@ use std::path::Path;
 use serde_json::json;
 
 use super::{Benchmark, Origin, Source, unless_empty};
+use crate::groups::sorted_set;
 use crate::matching::{Rules, Unit};
 use crate::score::{Case, Details, Metric, scored};
 use crate::statistics::Proportion;
-use crate::task::{GroundTruth, Method, Task, Tree, sorted_set};
+use crate::task::{GroundTruth, Method, Task, Tree};
 use crate::{Result, files, table};
 
 pub struct CweBench;

@@ -6,11 +6,12 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Benchmark, Contents, HubFiles, Origin, Source};
+use crate::groups::{grouped, sorted_set};
 use crate::matching::{PathRule, Rules};
 use crate::render::Table;
 use crate::score::{Case, Details, Metric, scored};
 use crate::statistics::Proportion;
-use crate::task::{GroundTruth, SuccessTest, Task, Tree, grouped, sorted_set};
+use crate::task::{GroundTruth, SuccessTest, Task, Tree};
 use crate::{Error, Result, files};
 
 const INDEX: &str = "tasks.json";

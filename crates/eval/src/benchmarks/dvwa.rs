@@ -6,11 +6,12 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{Benchmark, Origin, Source};
+use crate::groups::{grouped, sorted_set};
 use crate::matching::{Class, Matched};
 use crate::render::Table;
 use crate::score::{Case, Details, Metric, scored};
 use crate::statistics::Proportion;
-use crate::task::{GroundTruth, Label, Region, Task, Tree, grouped, sorted_set};
+use crate::task::{GroundTruth, Label, Region, Task, Tree};
 use crate::weakness;
 use crate::{Error, Result, files};
 

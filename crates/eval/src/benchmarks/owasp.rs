@@ -5,10 +5,11 @@ use std::path::Path;
 use serde_json::json;
 
 use super::{Benchmark, Contents, Origin, Source};
+use crate::groups::grouped;
 use crate::matching::{Counts, PathRule, Rules, Unit};
 use crate::render::{Cell, Table};
 use crate::score::{Case, Details, Metric, RocPoint, scored, total};
-use crate::task::{GroundTruth, Task, Tree, grouped};
+use crate::task::{GroundTruth, Task, Tree};
 use crate::weakness::Cwe;
 use crate::{Error, Result, files, statistics, table};
 

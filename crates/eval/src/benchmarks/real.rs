@@ -6,11 +6,12 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{Benchmark, Origin, Source, github, shared_checkout};
+use crate::groups::grouped;
 use crate::matching::{Rules, Unit};
 use crate::render::Table;
 use crate::score::{Case, Details, Metric, scored};
 use crate::statistics::Proportion;
-use crate::task::{GroundTruth, Region, Side, Task, grouped};
+use crate::task::{GroundTruth, Region, Side, Task};
 use crate::{Error, Result, files};
 
 pub struct Real;

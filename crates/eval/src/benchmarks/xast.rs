@@ -12,11 +12,12 @@ use serde_json::json;
 use walkdir::WalkDir;
 
 use super::{Benchmark, Contents, Origin, Source};
+use crate::groups::grouped;
 use crate::matching::{Rules, Unit};
 use crate::render::{Cell, Table};
 use crate::score::{Case, Details, Metric, RocPoint, scored, total};
-use crate::task::{GroundTruth, Task, Tree, grouped};
-use crate::{Error, Result, files, statistics};
+use crate::task::{GroundTruth, Task, Tree};
+use crate::{Error, Result, files, pattern, statistics};
 
 pub struct Xast;
 
@@ -83,10 +84,6 @@ static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
     let assigned = r#"(?<before>taint_src *(?:: *\w+ *)?:?= *)(?:"[^"\n]*"|'[^'\n]{2,}')"#;
     pattern(&format!(r#"{assigned}|(?<compared>== ?)?["']taint_src_value["']"#))
 });
-
-fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("a valid pattern")
-}
 
 /// Each file's text, by its path from the suite's directory.
 type Files = BTreeMap<String, String>;

@@ -7,7 +7,7 @@ use regex::RegexSet;
 
 use super::{Case, Label, Measured, Packet, ResultKind, Review, Reviewer, Run};
 use crate::Result;
-use crate::task::grouped;
+use crate::groups::grouped;
 
 const KEYWORDS: [(&str, &str); 10] = [
     (

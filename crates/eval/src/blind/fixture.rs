@@ -159,7 +159,7 @@ pub(super) fn is_file_name(name: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::task::{grouped, sorted_set};
+    use crate::groups::{grouped, sorted_set};
 
     #[test]
     fn every_file_of_the_directory_is_built_in() {

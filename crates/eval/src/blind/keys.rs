@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 use super::values::Edition;
 use super::{Case, Family, Fixture, Label, Packet, Predictions, Record, Suite};
 use crate::files::{self, Version};
+use crate::groups::sorted_set;
 use crate::shard::listed;
-use crate::task::sorted_set;
 use crate::{Error, Result};
 
 /// A directory with one key for each export, so that a new export never orphans a review.

@@ -7,9 +7,9 @@ use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use super::{Case, Label, Measured, Packet, Predictions, ResultKind, Row, Run, Verification};
+use crate::groups::sorted_set;
 use crate::harness::Progress;
 use crate::runner::in_parallel;
-use crate::task::sorted_set;
 use crate::{Error, HARNESS_VERSION, Result, StepReport, files};
 
 /// At most this much work is lost to an interruption.

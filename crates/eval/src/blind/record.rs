@@ -10,8 +10,8 @@ use super::values::{Edition, declared};
 use super::{
     Family, Label, Measured, Predictions, ResultKind, Row, Run, Verification, publishable,
 };
+use crate::groups::{grouped, sorted_set};
 use crate::statistics::Proportion;
-use crate::task::{grouped, sorted_set};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Record {

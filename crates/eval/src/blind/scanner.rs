@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use super::{Case, Label, Measured, Review, Reviewer, Run};
+use crate::groups::sorted_set;
 use crate::matching::ends_with_segments;
-use crate::task::sorted_set;
 use crate::{Error, Result, Scanner};
 
 pub struct Scanning<'a> {

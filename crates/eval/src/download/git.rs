@@ -6,6 +6,8 @@ use std::io::{self, BufRead, BufReader, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use sluice_process::REPOSITORY_VARIABLES;
+
 use crate::{Error, Result, benchmarks, files};
 
 /// Where a name is looked for after a whole history is fetched, or in a user's clone.
@@ -219,7 +221,7 @@ fn read_blobs(
 /// that a calling hook points to.
 pub fn git() -> Command {
     let mut command = Command::new("git");
-    for variable in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY"] {
+    for variable in REPOSITORY_VARIABLES.into_iter().chain(["GIT_OBJECT_DIRECTORY"]) {
         command.env_remove(variable);
     }
     command.env("GIT_TERMINAL_PROMPT", "0").env("GIT_NO_LAZY_FETCH", "1");

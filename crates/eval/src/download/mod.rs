@@ -12,8 +12,9 @@ use self::git::{History, Repository};
 use self::hub::Dataset;
 use crate::benchmarks::{self, Benchmark, Source};
 use crate::files::{self, Version};
+use crate::groups::grouped;
 use crate::harness::Progress;
-use crate::task::{Task, Tree, grouped};
+use crate::task::{Task, Tree};
 use crate::{Error, Harness, Layout, Result, StepReport};
 
 /// Tasks of each benchmark whose data is downloaded unless more are asked for.

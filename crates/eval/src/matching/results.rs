@@ -9,10 +9,11 @@ use sluice_report::sarif_reader::{self, Log, Reported};
 
 use super::split::Owners;
 use super::{Finding, Status, TriageMark, paths};
+use crate::groups::grouped;
 use crate::layout::ToolFiles;
 use crate::package::contents;
 use crate::runner::RunRecord;
-use crate::task::{Side, Task, grouped};
+use crate::task::{Side, Task};
 use crate::weakness::Cwe;
 use crate::{Error, Result, StepReport, benchmarks, files};
 
@@ -213,7 +214,7 @@ impl<'a> Results<'a> {
             }
         };
         let tools = log.tools.iter().filter(|tool| !tool.name.is_empty()).map(ToString::to_string);
-        let tools = crate::task::sorted_set(tools);
+        let tools = crate::groups::sorted_set(tools);
         let (dismissed, findings) =
             results.into_iter().map(finding).partition(Finding::is_dismissed);
         Scan {

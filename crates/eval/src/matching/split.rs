@@ -35,9 +35,9 @@ impl<'a> Owners<'a> {
                 continue;
             }
             let labelled = targets::of(task);
-            for name in
-                crate::task::sorted_set(labelled.iter().map(|label| paths::file_name(&label.path)))
-            {
+            for name in crate::groups::sorted_set(
+                labelled.iter().map(|label| paths::file_name(&label.path)),
+            ) {
                 by_file_name.entry(name.to_owned()).or_default().push(task);
             }
         }

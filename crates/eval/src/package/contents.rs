@@ -9,7 +9,8 @@ use walkdir::WalkDir;
 
 use super::comments;
 use crate::benchmarks::{self, Contents};
-use crate::task::{Task, sorted_set};
+use crate::groups::sorted_set;
+use crate::task::Task;
 use crate::{Result, files};
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]

@@ -15,8 +15,9 @@ use serde::{Deserialize, Serialize};
 use self::archive::{Archive, Member};
 use crate::download::Network;
 use crate::files::{self, Version};
+use crate::groups::grouped;
 use crate::harness::Progress;
-use crate::task::{Side, Task, grouped};
+use crate::task::{Side, Task};
 use crate::{Harness, Result, StepReport, benchmarks};
 
 /// An entry of the manifest.

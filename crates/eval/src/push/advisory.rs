@@ -6,14 +6,13 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::Value;
 use sluice_finding::Family;
-use sluice_report::sarif_reader::cwes_in_value;
+use sluice_report::sarif_reader::{cwes_in_value, items};
 
 use super::filter::family_named;
-use super::paths::pattern;
 use crate::benchmarks::{github, real};
 use crate::validate::files_to_check;
 use crate::weakness::{self, Cwe};
-use crate::{Error, Result, files};
+use crate::{Error, Result, files, pattern};
 
 static COMMIT_LINK: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"^(https://[^/?#]+/[^?#]+?)(?:/-|/pull/\d+)?/commits?/([0-9a-fA-F]{7,64})\b")
@@ -95,7 +94,7 @@ fn from_osv(record: &Value, path: &Path) -> Result<Vec<Advisory>> {
         let cause = format!("{id} has schema_version {version}, and this release reads only 1.x");
         return Err(Error::invalid(path, cause));
     }
-    let affected = || items(&record["affected"]);
+    let affected = || items(&record["affected"]).iter();
     let details = [record].into_iter().chain(affected()).map(|it| &it["database_specific"]);
     let cwes = details.flat_map(|it| [&it["cwe_ids"], &it["cwes"]]).flat_map(cwes_in_value);
     let cwes: Vec<_> = cwes.collect();
@@ -113,16 +112,17 @@ fn from_osv(record: &Value, path: &Path) -> Result<Vec<Advisory>> {
     };
 
     let links = |kind: &str| {
-        let of_kind = items(&record["references"]).filter(|link| link["type"] == kind);
+        let of_kind = items(&record["references"]).iter().filter(|link| link["type"] == kind);
         let found = of_kind.filter_map(|link| COMMIT_LINK.captures(link["url"].as_str()?));
         found.map(|parts| (parts[1].to_owned(), parts[2].to_lowercase())).collect::<Vec<_>>()
     };
-    let ranges = affected().flat_map(|it| items(&it["ranges"])).filter(|it| it["type"] == "GIT");
+    let ranges =
+        affected().flat_map(|it| items(&it["ranges"]).iter()).filter(|it| it["type"] == "GIT");
     let ends = ranges.flat_map(|range| {
         let end = |event: &Value| {
             Some((range["repo"].as_str()?.to_owned(), event["fixed"].as_str()?.to_owned()))
         };
-        items(&range["events"]).filter_map(end)
+        items(&range["events"]).iter().filter_map(end)
     });
     // A range often ends at a release, and not at the fix. GitHub's advisories call every link WEB.
     let choices = [links("FIX"), ends.collect(), links("WEB")];
@@ -131,10 +131,6 @@ fn from_osv(record: &Value, path: &Path) -> Result<Vec<Advisory>> {
     fixes.sort_by(|one, other| other.1.cmp(&one.1));
     fixes.dedup_by(|shorter, longer| longer.1.starts_with(&shorter.1));
     Ok(fixes.into_iter().map(advisory).collect())
-}
-
-fn items(list: &Value) -> impl Iterator<Item = &Value> {
-    list.as_array().into_iter().flatten()
 }
 
 fn family_of(cwes: &[Cwe]) -> String {

@@ -7,7 +7,7 @@ use sluice_report::sarif_reader::{self, Reported, SarifError};
 use super::filter::family_named;
 use super::{Alert, Verdict};
 use crate::Scanner;
-use crate::task::sorted_set;
+use crate::groups::sorted_set;
 
 /// Reads a report. An error makes the change an instrument failure.
 pub type Reader = fn(&[u8]) -> Result<Reading, String>;
@@ -48,7 +48,7 @@ pub fn read_sarif(bytes: &[u8]) -> Result<Reading, String> {
     if let Some(fault) = faults.clone().find(|issue| issue.code != "execution-failed") {
         return Err(fault.message.clone());
     }
-    let runs = document["runs"].as_array().into_iter().flatten();
+    let runs = sarif_reader::items(&document["runs"]).iter();
     let counts = runs.filter_map(|run| run["properties"]["filesRead"].as_u64());
     Ok(Reading {
         alerts: log.results.iter().map(alert).collect(),

@@ -13,10 +13,10 @@ use super::outline::{Function, Source, Syntax, excerpt};
 use super::{Bench, Lines, paths};
 use crate::benchmarks::language_of_file;
 use crate::files::{self, Version};
+use crate::groups::grouped;
 use crate::layout::check_name;
 use crate::matching::{follow, overlap};
 use crate::runner::in_parallel;
-use crate::task::grouped;
 use crate::weakness::Cwe;
 use crate::{Error, Result, StepReport};
 

@@ -2,7 +2,7 @@
 
 use super::negatives::Eligible;
 use crate::files;
-use crate::task::grouped;
+use crate::groups::grouped;
 
 /// The upper ends of the sizes that are told apart, in lines.
 const SIZES: [usize; 3] = [10, 50, 200];
@@ -64,7 +64,7 @@ mod tests {
     use proptest::test_runner::RngSeed;
 
     use super::*;
-    use crate::task::sorted_set;
+    use crate::groups::sorted_set;
 
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(2), cases: 64, ..Default::default() })]

@@ -14,12 +14,12 @@ use super::pool::{
 use super::verify::{Standing, Verification};
 use super::{Bench, Case, Departure, draw, paths};
 use crate::files::{self, Version};
+use crate::groups::{grouped, sorted_set, summed};
 use crate::runner::in_parallel;
-use crate::task::{grouped, sorted_set};
 use crate::{Error, Result};
 
 const POOL: &str = "pool.json";
-const FREEZE: &str = "freeze.json";
+pub(super) const FREEZE: &str = "freeze.json";
 const FAMILIES_VERSION: u32 = 1;
 const LEAST_ELIGIBLE: usize = 40;
 
@@ -342,10 +342,4 @@ fn label(positive: &Positive, member: &Member, kind: Kind, twin: &str) -> Label 
         twin: twin.to_owned(),
         targets: cases().filter_map(target).collect(),
     }
-}
-
-pub fn summed<K: Ord>(counts: impl IntoIterator<Item = (K, usize)>) -> BTreeMap<K, usize> {
-    let mut sums = BTreeMap::new();
-    counts.into_iter().for_each(|(key, count)| *sums.entry(key).or_default() += count);
-    sums
 }

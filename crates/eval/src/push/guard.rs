@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::Bench;
-use crate::task::sorted_set;
+use crate::groups::sorted_set;
 use crate::{Error, Result, files};
 
 #[derive(Debug, Serialize)]

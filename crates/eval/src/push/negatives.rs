@@ -10,14 +10,13 @@ use serde::{Deserialize, Serialize};
 
 use super::history::{Commit, Edit, History, Hunk};
 use super::outline::{Source, Syntax};
-use super::paths::{self, pattern};
-use super::{Bench, Case};
+use super::{Bench, Case, paths};
 use crate::benchmarks::slug;
 use crate::files::{self, Version};
+use crate::groups::{grouped, sorted_set};
 use crate::harness::Progress;
 use crate::runner::in_parallel;
-use crate::task::{grouped, sorted_set};
-use crate::{Error, Result, StepReport};
+use crate::{Error, Result, StepReport, pattern};
 
 const MOST_LINES: usize = 1000;
 

@@ -44,7 +44,7 @@ impl Source {
     pub fn new(path: &str, text: String, syntax: &dyn Syntax) -> Self {
         let Outline { mut functions, comments } = syntax.outline(path, &text).unwrap_or_default();
         let named = functions.iter().filter(|it| !it.name.is_empty());
-        let starts = crate::task::sorted_set(named.map(|it| it.lines.0));
+        let starts = crate::groups::sorted_set(named.map(|it| it.lines.0));
         let before = |line: u32| starts.partition_point(|&start| start <= line);
         functions.retain(|it| {
             !it.name.is_empty() || before(it.lines.1) - before(it.lines.0) < WRAPS_A_MODULE
@@ -87,7 +87,7 @@ impl Source {
                 places.extend([(above, old.end), (above, above)]);
             }
         }
-        crate::task::sorted_set(places.into_iter().filter_map(|place| self.around(place)))
+        crate::groups::sorted_set(places.into_iter().filter_map(|place| self.around(place)))
     }
 
     /// The function of that name which is most nearly at these lines.

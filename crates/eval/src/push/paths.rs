@@ -6,6 +6,7 @@ use regex::Regex;
 
 use crate::benchmarks::language_of_file;
 use crate::matching::{file_name, is_outside_the_product};
+use crate::pattern;
 
 static TEST: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"^(test_.*|tests?\.\w+|conftest\.py|.*(_test|\.test|\.spec|[a-z]Tests?)\.\w+)$")
@@ -23,10 +24,6 @@ static MANIFEST: LazyLock<Regex> = LazyLock::new(|| {
         r"|(requirements|constraints).*\.(txt|in)|Pipfile|Gemfile)$"
     ))
 });
-
-pub fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("the pattern is valid")
-}
 
 pub fn is_manifest(path: &str) -> bool {
     MANIFEST.is_match(file_name(path))

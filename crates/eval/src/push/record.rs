@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 use super::pool::{Change, Kind, Pool, Repository};
 use super::{Bench, draw};
 use crate::files::{self, Version};
+use crate::groups::sorted_set;
 use crate::layout::check_name;
 use crate::runner::Cost;
-use crate::task::sorted_set;
 use crate::weakness::Cwe;
 use crate::{Error, Result};
 

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use sluice_process::REPOSITORY_VARIABLES;
 
+use super::freeze::FREEZE;
 use super::history::History;
 use super::pool::{Change, Repository};
 use super::record::{ArmFiles, Plan, Record, State};
@@ -15,12 +16,12 @@ use super::stage::{OF_A_REPOSITORY, OF_FILES, Sides, Stage};
 use super::{Arm, Bench, Selection};
 use crate::benchmarks::language_of_file;
 use crate::files::{self, Version};
+use crate::groups::grouped;
 use crate::harness::Progress;
 use crate::layout::check_name;
 use crate::matching::in_tree;
 use crate::runner::{STAGED_TREE, execute, in_parallel};
 use crate::shard::{self, Campaign, Merged, Shard};
-use crate::task::grouped;
 use crate::{Error, Result, StepReport};
 
 /// So many changes of a repository share a stage, and go to one job and one shard.
@@ -154,7 +155,7 @@ impl Bench {
         let here = std::slice::from_ref(&self.directory);
         let roots = if directories.is_empty() { here } else { directories };
         let digest = self.frozen()?.1.freeze_digest;
-        for root in roots.iter().filter(|root| root.join("freeze.json").exists()) {
+        for root in roots.iter().filter(|root| root.join(FREEZE).exists()) {
             if Self::new(root).frozen()?.1.freeze_digest != digest {
                 return Err(Error::invalid(root, "its pool is not the one that is frozen here"));
             }

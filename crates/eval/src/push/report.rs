@@ -7,9 +7,9 @@ use sluice_report::counted;
 use super::pool::LabelCheck;
 use super::score::Measured;
 use super::{ArmScore, Freeze, Rate, Regression, Scores, Sweep, name_of};
+use crate::groups::sorted_set;
 use crate::render::{Block, Cell, Document, Plot, Report, Series, Table};
 use crate::statistics::Proportion;
-use crate::task::sorted_set;
 
 const HEADLINE: [&str; 3] = ["Recall, %", "False alarms per 100", "Precision, %"];
 

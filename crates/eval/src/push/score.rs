@@ -5,16 +5,15 @@ use std::collections::{BTreeMap, HashMap};
 use serde::Serialize;
 use sluice_finding::Family;
 
-use super::freeze::summed;
 use super::outcome::{Outcome, Run};
 use super::pool::{Kind, Label, Pool};
 use super::prove::Proofs;
 use super::record::{Selection, State};
 use super::{Bench, Freeze};
 use crate::files::Version;
+use crate::groups::{grouped, sorted_set, summed};
 use crate::runner::Cost;
 use crate::statistics::{Proportion, cluster_interval, required_n};
-use crate::task::{grouped, sorted_set};
 use crate::{Error, Result};
 
 const LEAST_RECALL: f64 = 0.9;

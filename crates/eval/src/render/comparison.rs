@@ -5,8 +5,8 @@ use sluice_report::counted;
 use super::scorecard::{COST, HEADLINE, cost_cells, headline_cells, label, plots, provenance};
 use super::{Block, Cell, Document, Report, Table};
 use crate::compare::{Change, Comparison};
+use crate::groups::sorted_set;
 use crate::score::BenchmarkCard;
-use crate::task::sorted_set;
 
 impl Report for Comparison {
     fn document(&self) -> Document {

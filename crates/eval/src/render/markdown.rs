@@ -8,8 +8,7 @@ use super::{Block, Document, Table};
 const MOST_LISTED: usize = 50;
 
 /// An underscore inside a word marks nothing up, and task ids are full of them.
-static MARKUP: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"[\\`*\[\]<>|&~]|\b_|_\b").expect("the pattern is valid"));
+static MARKUP: LazyLock<Regex> = LazyLock::new(|| crate::pattern(r"[\\`*\[\]<>|&~]|\b_|_\b"));
 
 impl Document {
     pub fn to_markdown(&self) -> String {

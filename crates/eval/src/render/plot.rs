@@ -3,9 +3,9 @@
 use maud::{Markup, html};
 
 use super::Cell;
+use crate::groups::sorted_set;
 use crate::score::RocPoint;
 use crate::statistics::Proportion;
-use crate::task::sorted_set;
 
 const WIDTH: f64 = 520.0;
 const TOP: f64 = 14.0;

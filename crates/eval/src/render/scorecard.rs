@@ -3,10 +3,10 @@
 use sluice_report::counted;
 
 use super::{Block, Cell, Document, Plot, Report, Series, Table, triage};
+use crate::groups::{grouped, sorted_set};
 use crate::matching::Status;
 use crate::score::{BenchmarkCard, Figures, Row, Scorecard, ToolCard};
 use crate::statistics::Proportion;
-use crate::task::{grouped, sorted_set};
 
 pub(super) const HEADLINE: [&str; 10] =
     ["Tasks", "Listed", "TP", "FP", "FN", "Recall", "Precision", "F1", "FPR", "Score"];

@@ -17,12 +17,13 @@ pub(crate) use self::scan::execute;
 pub use self::scanner::Scanner;
 use crate::download::Network;
 use crate::files::{self, Version};
+use crate::groups::{grouped, sorted_set};
 use crate::harness::Progress;
 use crate::layout::ToolFiles;
 use crate::matching::Status;
 use crate::package::contents::{self, Snapshot};
 use crate::shard::Shard;
-use crate::task::{Side, Task, Tree, grouped, sorted_set};
+use crate::task::{Side, Task, Tree};
 use crate::{Error, Harness, Result, StepReport, benchmarks};
 
 /// The name of the directory that a scanner is given, by which its paths are recognised.

@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use super::{Run, Wanted};
+use crate::groups::sorted_set;
 use crate::layout::check_name;
 use crate::shard::{self, Campaign, Merged, Part, Shard};
-use crate::task::{Task, sorted_set};
+use crate::task::Task;
 use crate::{Harness, Result, files};
 
 impl Harness {

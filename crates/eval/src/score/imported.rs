@@ -6,9 +6,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::Equivalence;
+use crate::groups::{grouped, sorted_set};
 use crate::import::Record;
 use crate::render::Cell;
-use crate::task::{grouped, sorted_set};
 use crate::{Result, files, statistics};
 
 /// Numbers that describe a record and measure nothing.

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Shard;
 use crate::files::{self, Version};
-use crate::task::{grouped, sorted_set};
+use crate::groups::{grouped, sorted_set};
 use crate::{Error, Result};
 
 const MOST_NAMED: usize = 20;

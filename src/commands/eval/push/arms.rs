@@ -69,7 +69,7 @@ fn read_review(report: &[u8]) -> Result<Reading, String> {
 fn read_hunt(report: &[u8]) -> Result<Reading, String> {
     let document: Value = serde_json::from_slice(report).map_err(|error| error.to_string())?;
     let hunt = &document["hunt"];
-    let list = |key: &str| hunt[key].as_array().into_iter().flatten();
+    let list = |key: &str| sluice::report::sarif_reader::items(&hunt[key]).iter();
     let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
     let alert = |suspicion: &Value| {
         let mut alert = Alert {

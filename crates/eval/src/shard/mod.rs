@@ -102,7 +102,7 @@ mod tests {
         ) {
             let keys = || keys.iter().map(String::as_str);
             let mut dealt = Vec::new();
-            let distinct = crate::task::sorted_set(keys());
+            let distinct = crate::groups::sorted_set(keys());
             for shard in (1..=count).map(|number| Shard::new(number, count).unwrap()) {
                 let share = shard.share(keys());
                 prop_assert_eq!(&share, &shard.share(keys().rev()));
