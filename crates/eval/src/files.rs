@@ -1,6 +1,6 @@
 //! Reading files as people save them, and writing them so that an interruption loses nothing.
 
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::{Component, Path, PathBuf};
 
 use fs_err as fs;
@@ -10,6 +10,9 @@ use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use crate::{Error, Result};
+
+/// Of any file that is read whole.
+pub const MOST_BYTES: u64 = 512 << 20;
 
 /// The `schema_version` of a stored record. A later one is refused, not misread.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -44,23 +47,45 @@ pub fn or_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
     Option::deserialize(input).map(Option::unwrap_or_default)
 }
 
+pub fn read(path: &Path) -> Result<Vec<u8>> {
+    let (file, mut bytes) = (fs::File::open(path)?, Vec::new());
+    // A pipe does not know its size.
+    if file.metadata()?.len() > MOST_BYTES
+        || file.take(MOST_BYTES + 1).read_to_end(&mut bytes)? as u64 > MOST_BYTES
+    {
+        return Err(Error::invalid(path, format!("larger than {} MB", MOST_BYTES >> 20)));
+    }
+    Ok(bytes)
+}
+
 pub fn read_text(path: &Path) -> Result<String> {
-    Ok(encoding_rs::UTF_8.decode(&fs::read(path)?).0.into_owned())
+    Ok(encoding_rs::UTF_8.decode(&read(path)?).0.into_owned())
 }
 
 pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
-    serde_json::from_str(&read_text(path)?).map_err(|error| Error::invalid(path, error))
+    serde_json::from_str(&read_text(path)?).map_err(|error| invalid_json(path, &error))
 }
 
 pub fn read_json_if_present<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
     path.exists().then(|| read_json(path)).transpose()
 }
 
-/// A sequence of JSON values, usually one to a line.
+/// A sequence of JSON values, usually one to a line, or else one list of them.
 pub fn read_json_lines<T: DeserializeOwned>(path: &Path) -> Result<Vec<T>> {
     let text = read_text(path)?;
-    let values = serde_json::Deserializer::from_str(&text).into_iter();
-    values.collect::<Result<_, _>>().map_err(|error| Error::invalid(path, error))
+    let values = if text.trim_start().starts_with('[') {
+        serde_json::from_str(&text)
+    } else {
+        serde_json::Deserializer::from_str(&text).into_iter().collect()
+    };
+    values.map_err(|error| invalid_json(path, &error))
+}
+
+fn invalid_json(path: &Path, error: &serde_json::Error) -> Error {
+    Error::invalid(
+        path,
+        format!("{}{error}", if error.is_data() { "" } else { "not valid JSON: " }),
+    )
 }
 
 /// Replaces a file in one step.

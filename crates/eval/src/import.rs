@@ -1,8 +1,8 @@
 //! Keeps other runners' results, under their own labels. They are shown, and never mixed with ours.
 
+use std::collections::HashSet;
 use std::path::Path;
 
-use fs_err as fs;
 use serde_json::{Map, Value, json};
 
 use crate::{Error, Harness, Result, files, table, weakness};
@@ -39,10 +39,13 @@ impl Harness {
         for path in &paths {
             let is_table =
                 path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("csv"));
-            let mut records =
-                if is_table { raw_findings(benchmark, path)? } else { objects(path)? };
+            let mut records = if is_table {
+                raw_findings(benchmark, path)?
+            } else {
+                files::read_json_lines(path)?
+            };
             let name = files::name(path);
-            let hash = format!("{:.16}", files::digest(fs::read(path)?));
+            let hash = format!("{:.16}", files::digest(files::read(path)?));
             let defaults = [
                 ("source", &*labels.source),
                 ("runner_version", &labels.runner_version),
@@ -56,8 +59,7 @@ impl Harness {
             }
             let origin =
                 |record: &Record| ["source", "result_file"].map(|key| record.get(key).cloned());
-            let mut origins: Vec<_> = records.iter().map(origin).collect();
-            origins.dedup();
+            let origins: HashSet<_> = records.iter().map(origin).collect();
             kept.retain(|record| !origins.contains(&origin(record)));
             count += records.len();
             kept.extend(records);
@@ -68,17 +70,6 @@ impl Harness {
         files::write_json_lines(&destination, &kept)?;
         Ok(count)
     }
-}
-
-fn objects(path: &Path) -> Result<Vec<Record>> {
-    let values = files::read_json_lines::<Value>(path)?.into_iter();
-    let items =
-        values.flat_map(|value| if let Value::Array(items) = value { items } else { vec![value] });
-    let object = |item| match item {
-        Value::Object(record) => Ok(record),
-        other => Err(Error::invalid(path, format!("{:.60} is not an object", other.to_string()))),
-    };
-    items.map(object).collect()
 }
 
 /// After the project and its CWE, SpotBugs has a kind and a message, Infer a kind and a count, and

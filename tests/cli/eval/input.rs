@@ -102,6 +102,12 @@ fn the_validators_accept_their_own_examples_and_name_faults() {
         ("validate-sarif", sarif(&[finding("plain", "a", (0, 0))]), 0, "warning[no-line]"),
         ("validate-poc", "{}".to_owned(), 1, "error[no-executor]"),
         ("validate-poc", example.replace("cli-stdin", "magic"), 1, "unknown variant `magic`"),
+        (
+            "validate-poc",
+            r#"{"executor": "cli-stdin", "invoke": {"stdin": 7}, "success": {"a": 1}}"#.to_owned(),
+            1,
+            "invoke.stdin",
+        ),
         ("validate-poc", example.replace("Dear diary", ""), 1, "anything would pass"),
     ] {
         project.write("file", text);
@@ -109,4 +115,12 @@ fn the_validators_accept_their_own_examples_and_name_faults() {
         run.assert_status(status);
         assert_has(&run.stdout, &[code]);
     }
+}
+
+#[test]
+fn a_file_past_the_limit_is_refused_unread() {
+    let project = owasp();
+    std::fs::File::create(project.path("big")).unwrap().set_len(513 << 20).unwrap();
+    project.try_eval("build --labels big").assert_refused(&["big: larger than 512 MB"]);
+    assert_has(&project.eval("match --tool t --sarif big").stderr, &["larger than 512 MB"]);
 }

@@ -150,7 +150,7 @@ impl<'a> Results<'a> {
             return Ok(0);
         }
         // `run --limit` scans part of a shared tree, and says which.
-        let digest = Some(files::digest(fs_err::read(path).unwrap_or_default()));
+        let digest = Some(files::digest(files::read(path).unwrap_or_default()));
         let run = self
             .runs
             .iter()
@@ -234,7 +234,7 @@ fn findings_in(log: &Log) -> impl Iterator<Item = &Reported> {
 
 /// A log of a finished scan, or the cause with the file's name.
 fn read_log(path: &Path) -> Result<Log, String> {
-    let bytes = fs_err::read(path).map_err(|error| error.to_string())?;
+    let bytes = files::read(path).map_err(|error| error.to_string())?;
     finished_log(&bytes).map_err(|cause| format!("{}: {cause}", files::name(path)))
 }
 

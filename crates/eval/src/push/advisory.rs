@@ -48,10 +48,9 @@ pub fn read_all(paths: &[PathBuf]) -> Result<(Vec<Advisory>, Vec<String>)> {
             }
             continue;
         }
-        // A list, or the answer to a query of OSV's API.
+        // The answer to a query of OSV's API holds several.
         let records = values.iter().flat_map(|value| {
-            let list = value.as_array().or(value["vulns"].as_array());
-            list.map_or(std::slice::from_ref(value), Vec::as_slice)
+            value["vulns"].as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
         });
         for record in records {
             let found = from_osv(record, &path)?;

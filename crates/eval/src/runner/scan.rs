@@ -14,10 +14,7 @@ use super::{RunOptions, STAGED_TREE, Scanner};
 use crate::download::git::git;
 use crate::matching::finished_log;
 use crate::package::contents::Snapshot;
-use crate::{Error, Result};
-
-/// For SARIF on standard output.
-const OUTPUT_BYTES: u64 = 1 << 30;
+use crate::{Error, Result, files};
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Cost {
@@ -112,7 +109,7 @@ pub fn execute(
 ) -> Result<Executed> {
     let (report, ending, stderr) = (Ok(Vec::new()), String::new(), Vec::new());
     let mut done = Executed { report, ending, exit: None, cost: Cost::default(), stderr };
-    let mut limits = Limits { time: timeout, output_bytes: OUTPUT_BYTES };
+    let mut limits = Limits { time: timeout, output_bytes: files::MOST_BYTES };
     for mut command in scanner.commands(values) {
         prepare(&mut command);
         let finished = sluice_process::run(&mut command, limits)?;
@@ -129,7 +126,10 @@ pub fn execute(
     if let Some((_, path)) =
         values.iter().find(|(name, _)| *name == "{output}" && scanner.uses(name))
     {
-        done.report = fs::read(path).map_err(|_| format!("no SARIF was written; {}", done.ending));
+        done.report = files::read(Path::new(path)).map_err(|error| match error {
+            Error::Invalid { cause, .. } => format!("its SARIF is {cause}"),
+            _ => format!("no SARIF was written; {}", done.ending),
+        });
     }
     Ok(done)
 }

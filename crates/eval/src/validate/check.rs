@@ -41,7 +41,7 @@ impl Checked {
 
 /// Valid exactly when `match` would take the file for a finished scan.
 pub fn check_sarif(path: &Path) -> Checked {
-    let log = match fs_err::read(path).map(|bytes| sarif_reader::read(&bytes)) {
+    let log = match files::read(path).map(|bytes| sarif_reader::read(&bytes)) {
         Err(error) => return Checked::refused("unreadable", error),
         Ok(Err(error)) => return Checked::refused(error.code(), error),
         Ok(Ok(log)) => log,

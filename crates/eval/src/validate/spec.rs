@@ -102,8 +102,8 @@ impl Spec {
                 return Err((code, format!("`{key}` is missing or empty")));
             }
         }
-        let spec: Self =
-            serde_json::from_value(document).map_err(|error| ("bad-field", error.to_string()))?;
+        let spec: Self = serde_path_to_error::deserialize(document)
+            .map_err(|error| ("bad-field", error.to_string()))?;
         spec.fault().map_or(Ok(spec), |cause| Err(("bad-field", cause)))
     }
 
