@@ -94,17 +94,15 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
 }
 
 pub fn write_with<T>(path: &Path, fill: impl FnOnce(&mut fs::File) -> Result<T>) -> Result<T> {
-    let partial = beside(path, &format!("{}.part", std::process::id()));
-    let mut file = create(&partial)?;
-    let outcome = fill(&mut file).and_then(|value| {
-        drop(file);
-        fs::rename(&partial, path)?;
-        Ok(value)
-    });
-    if outcome.is_err() {
-        let _ = fs::remove_file(&partial);
-    }
-    outcome
+    let directory = path.parent().unwrap_or(path);
+    fs::create_dir_all(directory)?;
+    // Shards on several machines may write one file at once, and may have one process id.
+    let mut partial = tempfile::Builder::new()
+        .suffix(".part")
+        .make_in(directory, |it| fs::File::create_new(it))?;
+    let value = fill(partial.as_file_mut())?;
+    fs::rename(partial.into_temp_path(), path)?;
+    Ok(value)
 }
 
 /// Creates a file and any directory that it needs.
@@ -224,4 +222,22 @@ fn sorted(value: &impl Serialize) -> Result<Value> {
 /// A string without its quotes, and anything else as JSON.
 pub fn plain(value: &Value) -> String {
     value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn writers_of_one_file_with_one_process_id_keep_apart() {
+        let directory = tempfile::tempdir().unwrap();
+        let path = directory.path().join("arm.json");
+        let first = |file: &mut fs::File| {
+            write(&path, b"the second")?;
+            Ok(file.write_all(b"first")?)
+        };
+        write_with(&path, first).unwrap();
+        assert_eq!(read(&path).unwrap(), b"first");
+        assert_eq!(directory.path().read_dir().unwrap().count(), 1);
+    }
 }
