@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use fs_err as fs;
 use serde::{Deserialize, Serialize};
-use sluice_process::{Finished, Limits};
+use sluice_process::{Finished, Limits, Scratch};
 
 use super::{RunOptions, STAGED_TREE, Scanner};
 use crate::download::git::git;
@@ -59,7 +59,7 @@ pub fn scan(
     options: &RunOptions,
 ) -> Result<Scanned> {
     // Outside the corpus, where neither an answer nor a task's telling name lies nearby.
-    let temporary = tempfile::Builder::new().prefix("sluice-eval-").tempdir()?;
+    let temporary = Scratch::new()?;
     let work = temporary.path();
     let places = BTreeMap::from([
         ("{source}", work.join("b").join(STAGED_TREE)),

@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
+use sluice_process::Scratch;
 use sluice_report::sarif_reader::Log;
 
 use super::{RunOptions, Scanner, scan};
@@ -21,7 +22,7 @@ impl Scanner {
         if !self.reads(language) {
             return Err(Error::Outside(format!("the scanner does not read {language}")));
         }
-        let tree = tempfile::tempdir()?;
+        let tree = Scratch::new()?;
         files::write(&tree.path().join(name), source.as_bytes())?;
         let options = RunOptions { timeout, ..RunOptions::default() };
         let scanned = scan::scan(self, &Snapshot::whole(tree.path())?, None, language, &options)?;

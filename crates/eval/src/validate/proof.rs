@@ -7,8 +7,7 @@ use std::time::{Duration, Instant};
 use fs_err as fs;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
-use sluice_process::{Limits, Sandbox};
-use tempfile::TempDir;
+use sluice_process::{Limits, Sandbox, Scratch};
 
 use super::spec::{Executor, Invoke, Spec, Success};
 use crate::files::{self, plain};
@@ -139,11 +138,11 @@ impl Ran {
 }
 
 /// A scratch directory with a copy of the code and the proof's input.
-struct Stage(TempDir);
+struct Stage(Scratch);
 
 impl Stage {
     fn bare(code: &Snapshot, spec: &Spec) -> Result<Self> {
-        let stage = Self(tempfile::tempdir()?);
+        let stage = Self(Scratch::new()?);
         code.copy_to(&stage.0.path().join("code"))?;
         let input = match spec.executor {
             Executor::FileRead => &spec.invoke.payload_content,
