@@ -155,6 +155,14 @@ fn the_sluice_preset_runs_this_program() {
         .built();
     project.eval("run --tool t --preset sluice");
     assert_eq!(counts(&project.score()), [1, 0, 0]);
+    let uri = "/runs/0/results/0/locations/0/physicalLocation/artifactLocation/uri";
+    assert_eq!(
+        *project.json("results/raw/t/owasp.sarif").pointer(uri).unwrap(),
+        super::corpora::test_file(1)
+    );
+    project.write("quiet.toml", "disable = ['command-injection']");
+    project.eval("run --tool t --preset sluice -- --config=quiet.toml");
+    assert_eq!(counts(&project.score()), [0, 0, 1]);
 }
 
 #[test]

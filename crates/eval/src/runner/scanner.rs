@@ -47,6 +47,9 @@ pub struct Scanner {
     pub ok_statuses: Vec<i32>,
     #[serde(skip)]
     needs_rules: bool,
+    /// Its report then names files from the top of `{source}`, and not from here.
+    #[serde(skip)]
+    starts_in_source: bool,
 }
 
 impl Scanner {
@@ -61,6 +64,7 @@ impl Scanner {
             languages: words(languages),
             ok_statuses: vec![0],
             needs_rules: name == "semgrep",
+            starts_in_source: name == "sluice",
         })
     }
 
@@ -74,6 +78,7 @@ impl Scanner {
             languages: Vec::new(),
             ok_statuses: vec![0, 1],
             needs_rules: false,
+            starts_in_source: false,
         })
     }
 
@@ -162,23 +167,42 @@ impl Scanner {
             inputs.push(which::which(name).map_err(|_| cause())?);
         }
         let arguments = self.commands.iter().flat_map(|command| &command[1..]);
-        inputs.extend(arguments.filter_map(|word| word.rsplit('=').next()).map(Into::into));
-        inputs.retain(|path| path.is_file());
+        inputs.extend(arguments.filter_map(|word| named_file(word)).map(Into::into));
         Ok(inputs)
     }
 
     pub(super) fn commands(&self, values: &[(&str, OsString)]) -> Vec<Command> {
+        let source = values.iter().find(|(name, _)| *name == "{source}" && self.starts_in_source);
         let command = |words: &Vec<String>| {
             // It may be started in another directory.
             let path = std::path::absolute(&words[0])
                 .ok()
                 .filter(|_| words[0].contains(std::path::is_separator));
             let mut command = Command::new(path.unwrap_or_else(|| words[0].clone().into()));
-            command.args(words[1..].iter().map(|word| fill(word, values)));
+            let argument = |word: &String| {
+                source.and_then(|_| anchored(word)).unwrap_or_else(|| fill(word, values))
+            };
+            command.args(words[1..].iter().map(argument));
+            if let Some((_, tree)) = source {
+                command.current_dir(tree);
+            }
             command
         };
         self.commands.iter().map(command).collect()
     }
+}
+
+/// The file that an argument names, alone or after `=`.
+fn named_file(word: &str) -> Option<&str> {
+    word.rsplit('=').next().filter(|name| Path::new(name).is_file())
+}
+
+/// An argument that names a file, as it must read in another directory.
+fn anchored(word: &str) -> Option<OsString> {
+    let name = named_file(word)?;
+    let mut anchored = OsString::from(word.strip_suffix(name)?);
+    anchored.push(std::path::absolute(name).ok()?);
+    Some(anchored)
 }
 
 /// In one pass, so that a value which looks like a placeholder stays as it is.
