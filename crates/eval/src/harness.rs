@@ -110,7 +110,7 @@ impl Harness {
             }
             let mut seen = HashSet::new();
             for task in &mut tasks {
-                task.check_names().map_err(|error| Error::invalid(&root, error))?;
+                task.check().map_err(|error| Error::invalid(&root, error))?;
                 if !seen.insert(task.safe_id()) {
                     return Err(Error::invalid(&root, format!("{} is listed twice", task.task_id)));
                 }

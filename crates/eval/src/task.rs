@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use crate::benchmarks::sastbench;
 use crate::files::{self, Version, or_default};
 use crate::groups::sorted_set;
 use crate::layout::check_name;
@@ -103,7 +104,7 @@ impl Tree {
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
+#[serde(default, deny_unknown_fields)]
 pub struct GroundTruth {
     #[serde(deserialize_with = "or_default")]
     pub cwe: String,
@@ -145,6 +146,21 @@ impl GroundTruth {
         labels.filter_map(|label| weakness::parse(label)).collect()
     }
 
+    /// Refuses labels that no finding could hit, or that every one would.
+    fn check(&self) -> Result<(), String> {
+        [&self.cwe].into_iter().chain(&self.other_cwes).try_for_each(|it| weakness::check(it))?;
+        for region in &self.vulnerable_regions {
+            if !(1..=region.end).contains(&region.start) {
+                return Err(format!(
+                    "the lines of {} must count from 1 and be in order",
+                    region.path
+                ));
+            }
+            sastbench::check_kinds(region)?;
+        }
+        Ok(())
+    }
+
     #[must_use]
     pub fn with_regions(mut self, regions: Vec<Region>) -> Self {
         let vulnerable = regions.iter().filter(|region| region.label == Label::Vulnerable);
@@ -155,7 +171,7 @@ impl GroundTruth {
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
+#[serde(default, deny_unknown_fields)]
 pub struct Method {
     pub file: String,
     pub class: String,
@@ -291,9 +307,17 @@ impl Task {
         files::digest_of_json(&(&self.task_id, truth, commits))
     }
 
-    pub(crate) fn check_names(&self) -> Result<()> {
+    pub(crate) fn check(&self) -> Result<()> {
         check_name("task", &self.safe_id())?;
-        check_name("benchmark", &self.benchmark)
+        check_name("benchmark", &self.benchmark)?;
+        let refused = |cause| Error::Usage(format!("{}: {cause}", self.task_id));
+        if !self.task_id.starts_with(&format!("{}/", self.benchmark)) {
+            return Err(refused(format!(
+                "its id must start with its benchmark, `{}/`",
+                self.benchmark
+            )));
+        }
+        self.ground_truth.check().map_err(refused)
     }
 }
 
@@ -302,7 +326,7 @@ impl Task {
 pub(crate) fn load(directory: &Path) -> Result<Vec<Task>> {
     let absolute = std::path::absolute(directory)?;
     let base = absolute.parent().unwrap_or(&absolute);
-    let mut tasks = Vec::new();
+    let mut tasks = Vec::<Task>::new();
     let mut positions = BTreeMap::new();
     for path in files::list_ending(directory, ".jsonl")? {
         for mut task in files::read_json_lines::<Task>(&path)? {
@@ -311,10 +335,19 @@ pub(crate) fn load(directory: &Path) -> Result<Vec<Task>> {
                     tree.source_root = base.join(&tree.source_root);
                 }
             }
-            task.check_names().map_err(|error| Error::invalid(&path, error))?;
+            task.check().map_err(|error| Error::invalid(&path, error))?;
+            // Regions with one id count once.
+            let regions = task.ground_truth.vulnerable_regions.iter_mut().zip(1..);
+            for (region, number) in regions.filter(|(region, _)| region.id.is_empty()) {
+                region.id = format!("#{number}");
+            }
             let position = *positions.entry(task.safe_id()).or_insert(tasks.len());
             match tasks.get_mut(position) {
-                Some(earlier) => *earlier = task,
+                Some(earlier) if earlier.task_id == task.task_id => *earlier = task,
+                Some(Task { task_id, .. }) => {
+                    let cause = format!("{task_id} and {} would share their files", task.task_id);
+                    return Err(Error::invalid(&path, cause));
+                }
                 None => tasks.push(task),
             }
         }

@@ -1,5 +1,6 @@
 //! The steps that come before any scanner runs.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use sluice::eval::{DEFAULT_LIMIT, DownloadOptions, Harness, PrepareOptions};
@@ -152,6 +153,10 @@ impl Origin {
 
 impl Labels {
     fn add_to(&self, harness: &Harness) -> anyhow::Result<()> {
+        let mut names = HashSet::new();
+        if let Some(path) = self.labels.iter().find(|path| !names.insert(path.file_stem())) {
+            anyhow::bail!("{} would replace other labels of that name; rename it", path.display());
+        }
         Ok(self.labels.iter().try_for_each(|path| harness.add_labels(path))?)
     }
 }

@@ -1,5 +1,7 @@
 //! Files as people save them, and files that are wrong.
 
+use serde_json::{Value, json};
+
 use super::corpora::{FOUR_TESTS, owasp, owasp_labels, test_file};
 use super::owasp::perfect;
 use super::{assert_has, counts, finding, sarif};
@@ -81,6 +83,10 @@ fn rules_json_gives_cwes_to_rules_that_name_none() {
         &[finding("path", &test_file(1), (1, 1)), finding("sql", &test_file(3), (1, 1))],
     );
     assert_eq!(counts(&project.score()), [2, 0, 0]);
+    project.write("other.json", r#"{"none": null, "sql": "SQL injection"}"#);
+    project
+        .try_eval("match --tool t --rules other.json")
+        .assert_refused(&["`sql`", "names no CWE"]);
     project.write("other.json", "[");
     project.try_eval("match --tool t --rules other.json").assert_refused(&["other.json"]);
 }
@@ -123,4 +129,73 @@ fn a_file_past_the_limit_is_refused_unread() {
     std::fs::File::create(project.path("big")).unwrap().set_len(513 << 20).unwrap();
     project.try_eval("build --labels big").assert_refused(&["big: larger than 512 MB"]);
     assert_has(&project.eval("match --tool t --sarif big").stderr, &["larger than 512 MB"]);
+}
+
+/// With one task, `own/a`, whose tree has `app.py`.
+fn with_truth(truth: Value) -> Project {
+    let task = json!({ "task_id": "own/a", "benchmark": "own", "source_root": "a", "ground_truth": truth });
+    Project::new().with("a/app.py", "").with("tasks/own.jsonl", json!([task]).to_string())
+}
+
+#[test]
+fn labels_that_would_be_misread_are_refused() {
+    let region = |start, kind| json!({ "vulnerable_regions": [{ "path": "app.py", "start": start, "end": 5, "accepted_kinds": [kind] }] });
+    for (truth, cause) in [
+        (json!({ "fp-trap": true }), "unknown field `fp-trap`"),
+        (json!({ "cwe": "SQL injection" }), "own/a: `SQL injection` is not one CWE"),
+        (json!({ "cwe": "A03:2021" }), "is not one CWE"),
+        (json!({ "cwe": "79, 89" }), "is not one CWE"),
+        (json!({ "other_cwes": ["CWE-79, CWE-89"] }), "is not one CWE"),
+        (region(9, "ssrf"), "be in order"),
+        (region(1, "SSRF"), "unknown kind `SSRF`"),
+    ] {
+        with_truth(truth).try_eval("package").assert_refused(&["own.jsonl", cause]);
+    }
+    let task = |id, key| json!({ "task_id": id, "benchmark": key, "ground_truth": {} });
+    for (tasks, cause) in [
+        (json!([task("own/a", "Own")]), "must start with its benchmark"),
+        (json!([task("own/a/b", "own"), task("own/a__b", "own")]), "would share their files"),
+    ] {
+        let project = Project::new().with("tasks/own.jsonl", tasks.to_string());
+        project.try_eval("package").assert_refused(&[cause]);
+    }
+}
+
+#[test]
+fn plain_regions_count_one_by_one_and_have_their_tasks_cwe() {
+    let region = |line| json!({ "path": "app.py", "start": line, "end": line });
+    let regions = [1, 2, 3].map(region);
+    let project = with_truth(json!({ "cwe": "89: SQL", "vulnerable_regions": regions }));
+    project.report(
+        "own__a",
+        &[finding("CWE-89", "app.py", (1, 1)), finding("CWE-79", "app.py", (2, 2))],
+    );
+    assert_eq!(counts(&project.score()), [1, 1, 2]);
+}
+
+#[test]
+fn labels_of_no_file_in_the_tree_are_named() {
+    for (path, is_named) in [("app.py", false), ("src/app.py", true)] {
+        let project = with_truth(json!({ "vulnerable_files": [path] }));
+        project.report("own__a", &[]);
+        let said = project.eval("match --tool t").stderr;
+        assert_eq!(said.contains("own/a: no labelled file is in its tree"), is_named, "{said}");
+    }
+}
+
+#[test]
+fn one_file_of_labels_never_replaces_another() {
+    let run = Project::new().try_eval("build --labels a/cases.jsonl --labels b/cases.json");
+    run.assert_refused(&["b/cases.json would replace"]);
+}
+
+#[test]
+fn an_imported_value_may_be_a_number_as_text() {
+    let records =
+        json!([{ "metric": "recall", "value": "0.25" }, { "metric": "recall", "value": 0.75 }]);
+    let project = with_truth(json!({})).with("theirs.json", records.to_string());
+    project.eval("import -b own theirs.json");
+    project.report("own__a", &[]);
+    project.score();
+    assert_eq!(project.json("reports/scorecard.json")["imported"][0]["value"], 0.5);
 }

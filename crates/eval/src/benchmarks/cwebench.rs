@@ -39,7 +39,7 @@ impl Benchmark for CweBench {
             if slug.is_empty() || !files::stays_inside(slug) {
                 return Err(row.error(&format!("`{slug}` cannot name a project")));
             }
-            let vulnerable_methods = methods.remove(slug).unwrap_or_default();
+            let vulnerable_methods = methods.remove(&slug.to_lowercase()).unwrap_or_default();
             let truth = GroundTruth {
                 cve: unless_empty(cve),
                 notes: title.to_owned(),
@@ -93,7 +93,7 @@ fn fixed_methods(path: &Path) -> Result<BTreeMap<String, Vec<Method>>> {
     )?;
     let mut methods = BTreeMap::<_, Vec<_>>::new();
     for row in rows.iter().filter(|row| !row.cell(1).is_empty()) {
-        methods.entry(row.cell(0).to_owned()).or_default().push(Method {
+        methods.entry(row.cell(0).to_lowercase()).or_default().push(Method {
             file: row.cell(1).to_owned(),
             start: row.number(2)?,
             end: row.number(3)?,

@@ -92,7 +92,7 @@ impl Benchmark for Owasp {
                 fp_trap: !real,
                 ..GroundTruth::of_cwes(&[cwe])
             };
-            let meta = json!({ "category": category, "real_vulnerability": real });
+            let meta = json!({ "category": category.to_lowercase(), "real_vulnerability": real });
             Ok(Task::new(self.key, name, tree.clone(), truth, meta).in_language(self.language))
         };
         rows.map(task).collect()

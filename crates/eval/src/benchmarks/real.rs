@@ -12,7 +12,7 @@ use crate::render::Table;
 use crate::score::{Case, Details, Metric, scored};
 use crate::statistics::Proportion;
 use crate::task::{GroundTruth, Region, Side, Task};
-use crate::{Error, Result, files};
+use crate::{Error, Result, files, weakness};
 
 pub struct Real;
 
@@ -112,6 +112,8 @@ pub(crate) fn entries(path: &Path) -> Result<Vec<Entry>> {
             let cause = format!("{}: a site's lines must count from 1 and be in order", entry.id);
             return Err(Error::invalid(path, cause));
         }
+        let checked = entry.cwes.iter().try_for_each(|label| weakness::check(label));
+        checked.map_err(|cause| Error::invalid(path, format!("{}: {cause}", entry.id)))?;
     }
     Ok(entries)
 }

@@ -31,6 +31,8 @@ const DATES: [(&str, &str); 3] = [
     ("cvePublished", "disclosure_cve_published"),
 ];
 
+const TRACKS: [&str; 2] = ["core", "full"];
+
 pub struct SastBench;
 
 #[derive(Deserialize)]
@@ -150,6 +152,10 @@ impl SastBench {
     fn task(&self, root: &Path, directory: &Path) -> Result<Task> {
         let path = directory.join("case.json");
         let mut case: CaseFile = files::read_json(&path)?;
+        // Only the core track's comments are blanked.
+        if !TRACKS.contains(&&*case.track) {
+            return Err(Error::invalid(&path, Error::unknown("track", &case.track, TRACKS)));
+        }
         let inside = |relative: &Path| {
             Some(resolve(directory, relative)).filter(|found| found.starts_with(root)).ok_or_else(
                 || Error::invalid(&path, format!("`{}` is outside the corpus", relative.display())),
@@ -244,6 +250,23 @@ pub(crate) fn cwes_of_region(region: &Region) -> Vec<Cwe> {
         Label::Vulnerable => region.accepted_kinds.iter().any(|accepted| accepted == kind),
         Label::CapabilitySafe => region.capability == capability,
     })
+}
+
+/// A name that is not known would stand for no CWE, and so for any.
+pub(crate) fn check_kinds(region: &Region) -> Result<(), String> {
+    let kinds = || KINDS.iter().map(|(kind, ..)| *kind);
+    let capabilities = || KINDS.iter().map(|(_, capability, _)| *capability);
+    if let Some(name) = region.accepted_kinds.iter().find(|name| !kinds().any(|it| it == *name)) {
+        return Err(Error::unknown("kind", name, kinds()).to_string());
+    }
+    let name = &region.capability;
+    if region.label == Label::CapabilitySafe
+        && !name.is_empty()
+        && !capabilities().any(|it| it == name)
+    {
+        return Err(Error::unknown("capability", name, capabilities()).to_string());
+    }
+    Ok(())
 }
 
 /// The kind that a finding with these CWEs has, if any.

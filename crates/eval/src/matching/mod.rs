@@ -99,6 +99,10 @@ impl Harness {
         }
         let mut report = StepReport::default();
         let results = Results::open(&tool_files, &tasks, sarif, rules, &mut report)?;
+        let mislabelled = tasks.iter().filter(|task| targets::are_absent(task));
+        report.notes.extend(
+            mislabelled.map(|task| format!("{}: no labelled file is in its tree", task.task_id)),
+        );
         let write = |task: &Task| {
             let (matched, failures) = match_task(task, tool, &results)?;
             files::write_json(&tool_files.matched_record(task), &matched)?;

@@ -30,8 +30,9 @@ pub fn score(task: &Task, findings: &[Finding]) -> PullRequest {
             None => review.review_noise += 1,
         }
     }
-    let required = targets.iter().filter(|target| target.role == Role::Required).count();
-    PullRequest { targets: required, targets_hit: hit.len(), ..review }
+    let required = targets.iter().filter(|target| target.role == Role::Required);
+    let required: HashSet<_> = required.map(|target| &target.id).collect();
+    PullRequest { targets: required.len(), targets_hit: hit.len(), ..review }
 }
 
 fn is_same(old: &Finding, new: &Finding) -> bool {

@@ -14,7 +14,7 @@ use crate::layout::ToolFiles;
 use crate::package::contents;
 use crate::runner::RunRecord;
 use crate::task::{Side, Task};
-use crate::weakness::Cwe;
+use crate::weakness::{self, Cwe};
 use crate::{Error, Result, StepReport, benchmarks, files};
 
 #[derive(Clone, Default)]
@@ -245,7 +245,22 @@ pub(crate) fn finished_log(bytes: &[u8]) -> Result<Log, String> {
 
 fn read_rules(path: &Path) -> Result<BTreeMap<String, Vec<Cwe>>> {
     let rules: BTreeMap<String, Value> = files::read_json(path)?;
-    Ok(rules.into_iter().map(|(rule, cwes)| (rule, sarif_reader::cwes_in_value(&cwes))).collect())
+    let read = |(rule, written): (String, Value)| {
+        let cwes = sarif_reader::cwes_in_value(&written);
+        let has_none = || {
+            written.is_null()
+                || written == Value::Array(Vec::new())
+                || written.as_str().is_some_and(|it| weakness::check(it).is_ok())
+        };
+        if cwes.is_empty() && !has_none() {
+            return Err(Error::invalid(
+                path,
+                format!("`{rule}`: {:.60} names no CWE", written.to_string()),
+            ));
+        }
+        Ok((rule, cwes))
+    };
+    rules.into_iter().map(read).collect()
 }
 
 /// Every SARIF file that is not named like a task's.

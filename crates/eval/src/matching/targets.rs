@@ -5,8 +5,9 @@ use std::collections::HashSet;
 use serde_json::{Value, json};
 use sluice_report::sarif_reader::normalise_path;
 
-use super::{Finding, Rules, Unit, paths};
+use super::{Finding, PathRule, Rules, paths};
 use crate::benchmarks::{self, sastbench};
+use crate::files;
 use crate::task::{Label, Task};
 use crate::weakness::{self, Cwe};
 
@@ -71,15 +72,9 @@ pub fn of(task: &Task) -> Vec<Target> {
                 Label::Vulnerable if region.optional => Role::Optional,
                 Label::Vulnerable => Role::Required,
             };
-            // Under `Unit::Task` the regions are sites of the task's one flaw, and have its CWEs.
-            let has_kinds = benchmarks::rules(task).unit != Unit::Task;
-            let cwes = if !region.cwes.is_empty() {
-                region.cwes.clone()
-            } else if has_kinds {
-                sastbench::cwes_of_region(region)
-            } else {
-                truth.cwes()
-            };
+            let own = [region.cwes.clone(), sastbench::cwes_of_region(region)];
+            let cwes =
+                own.into_iter().find(|cwes| !cwes.is_empty()).unwrap_or_else(|| truth.cwes());
             Target { role, cwes, ..plain }
         });
         regions.collect()
@@ -102,6 +97,15 @@ pub fn of(task: &Task) -> Vec<Target> {
             .map(|path| target(&truth.vulnerable_files.join(" "), path, None, description.clone()))
             .collect()
     }
+}
+
+/// Whether the task's tree is here and has none of its labelled files, so that every scanner misses.
+pub fn are_absent(task: &Task) -> bool {
+    let (targets, root) = (of(task), &task.tree.source_root);
+    benchmarks::rules(task).paths == PathRule::FromRoot
+        && !targets.is_empty()
+        && task.tree.is_present()
+        && !targets.iter().any(|target| files::is_file_in(root, &target.path))
 }
 
 /// Why no scanner can be judged by this task.

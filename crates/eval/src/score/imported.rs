@@ -76,7 +76,11 @@ fn metrics(records: &[&Record]) -> Vec<(String, Cell, usize)> {
     let numbers = measured.iter().flat_map(|record| {
         let fields = record.iter().filter(|(key, _)| !LABELS.contains(&key.as_str()));
         fields.flat_map(|(key, value)| match record.get("metric").and_then(Value::as_str) {
-            Some(metric) if key == "value" => numbers_in(metric, value),
+            Some(metric) if key == "value" => {
+                // A table that was turned into JSON has its numbers as text.
+                let number = value.as_str().and_then(|text| text.trim().parse::<f64>().ok());
+                numbers_in(metric, number.map(Value::from).as_ref().unwrap_or(value))
+            }
             _ => numbers_in(key, value),
         })
     });
