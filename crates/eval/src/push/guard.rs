@@ -2,13 +2,19 @@
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
+use std::sync::LazyLock;
 
+use regex::Regex;
 use serde::Serialize;
 use serde_json::Value;
 
 use super::Bench;
 use crate::groups::sorted_set;
-use crate::{Error, Result, files};
+use crate::{Error, Result, files, pattern};
+
+/// GitHub has no nested groups, so whatever follows the name is a page.
+static ON_GITHUB: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^(\w+://)?([^/]+[@.])?github\.com/[^/]+/[^/]+"));
 
 #[derive(Debug, Serialize)]
 pub struct Guard {
@@ -50,7 +56,8 @@ pub fn normalised(name: &str) -> String {
     // The address of a page in a repository.
     let pages = ["/-/", "/tree/", "/blob/", "/commit/", "/pull/"].iter();
     let is_page = |at: &usize| name[..*at].replace("//", "").matches('/').count() >= 2;
-    let end = pages.filter_map(|page| name.rfind(page).filter(is_page)).min();
+    let on_github = ON_GITHUB.find(name).map(|repository| repository.end());
+    let end = on_github.or(pages.filter_map(|page| name.rfind(page).filter(is_page)).min());
     let name = name[..end.unwrap_or(name.len())].trim_end_matches('/').trim_end_matches(".git");
     let mut last: Vec<_> =
         name.rsplit(['/', ':']).filter(|part| !part.is_empty()).take(2).collect();
@@ -63,9 +70,11 @@ fn names_in(text: &str) -> Vec<String> {
     let names = |line: &str| {
         let label = serde_json::from_str::<Value>(line).unwrap_or_default();
         let line = label["repo"].as_str().unwrap_or(line);
-        let words = line.split(|it: char| it.is_whitespace() || ",;|\"'[]".contains(it));
+        let words =
+            line.split(|it: char| it.is_whitespace() || ",;|\"'[](){}<>`*“”‘’".contains(it));
         let words = words.take_while(|word| !word.starts_with('#'));
-        words.map(normalised).filter(|name| name.contains('/')).collect::<Vec<_>>()
+        let names = words.map(|word| normalised(word.trim_end_matches(['.', ':'])));
+        names.filter(|name| name.contains('/')).collect::<Vec<_>>()
     };
     text.split(['\n', '\r']).flat_map(names).collect()
 }
@@ -84,11 +93,26 @@ mod tests {
             "ssh://git@example.org:22/acme/shop",
             "https://github.com/acme/shop/tree/main/src",
             "https://gitlab.com/acme/shop/-/blob/main/a.py#L3",
+            "https://github.com/acme/shop/security/advisories/GHSA-1",
+            "github.com/acme/shop/issues",
             "/srv/acme/shop/.git",
         ] {
             assert_eq!(normalised(name), "acme/shop", "{name}");
         }
         assert_eq!(normalised("https://github.com/tree/shop"), "tree/shop");
+    }
+
+    #[test]
+    fn a_name_may_stand_in_markdown_or_a_sentence() {
+        for line in [
+            "- [Shop](https://github.com/a/b)",
+            "`a/b`",
+            "<https://github.com/a/b>",
+            "**a/b**",
+            "See a/b.",
+        ] {
+            assert_eq!(names_in(line), ["a/b"], "{line}");
+        }
     }
 
     #[test]
