@@ -217,6 +217,11 @@ impl<'a> Checks<'a> {
             }
             Err(why) => self.undone.extend(checks.first().map(|_| Remark::new(SUBJECT, why))),
         }
+        let malformed = &self.scope.repository.malformed;
+        if checks.contains(&Check::Sbom) && !malformed.is_empty() {
+            let why = format!("{} could not be read as a manifest or an SBOM", quoted(malformed));
+            self.undone.push(Remark::new(["malformed files"], why));
+        }
     }
 
     /// A model's reading is a sample, so the control never counts as checked in full.

@@ -136,6 +136,16 @@ fn an_sbom_must_list_the_direct_dependencies() {
 }
 
 #[test]
+fn a_manifest_or_sbom_that_cannot_be_read_is_named_as_unchecked() {
+    let project = Project::new().with("bom.json", r#"{"bomFormat": "CycloneDX"}"#);
+    let project =
+        project.with("package.json", r#"{"dependencies": {"a": "1",}}"#).with("sbom.json", "{");
+    let assessed = project.assessed("");
+    let unchecked = assessed.remarks("cra-34", "unchecked");
+    assert!(unchecked.contains("`sbom.json` and `package.json` could not be read"), "{unchecked}");
+}
+
+#[test]
 fn the_checks_read_the_repositorys_top_whatever_is_scanned_and_can_be_left_out() {
     let project =
         Project::new().with("SECURITY.md", "Write to sec@shop.example.\n").with("app/a.py", "");

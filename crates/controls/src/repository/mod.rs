@@ -98,6 +98,8 @@ pub(crate) static RULES: LazyLock<[(Check, Arc<RuleInfo>); 5]> = LazyLock::new(|
 pub struct Repository {
     /// A sentence for each check, or why none ran.
     pub(crate) seen: Result<Vec<(Check, String)>, &'static str>,
+    /// The manifests and SBOMs that could not be compared, as reports name them.
+    pub(crate) malformed: Vec<String>,
 }
 
 /// The files that the checks may read, and what they have found lacking.
@@ -106,6 +108,7 @@ struct Tree<'a> {
     /// The top of the repository, and each directory that was asked for.
     homes: Vec<&'a Path>,
     findings: Vec<Finding>,
+    malformed: Vec<String>,
 }
 
 /// A line of a file.
@@ -125,9 +128,9 @@ impl Repository {
         let named = survey.arguments().iter().map(PathBuf::as_path).filter(|it| it.is_dir());
         let homes = Vec::from_iter(BTreeSet::from_iter(named.chain(top)));
         if homes.is_empty() {
-            return Self { seen: Err("only single files were named, outside any repository") };
+            return Self::not_run("only single files were named, outside any repository");
         }
-        let mut tree = Tree { survey, homes, findings: Vec::new() };
+        let mut tree = Tree { survey, homes, findings: Vec::new(), malformed: Vec::new() };
         let steps = pipelines::Steps::read(&tree);
         let seen = vec![
             (Check::Sbom, sbom::check(&mut tree, sboms, &steps)),
@@ -139,11 +142,15 @@ impl Repository {
         result.rules.sort_by(|left, right| left.id.cmp(&right.id));
         result.findings.append(&mut tree.findings);
         result.findings.sort_by_cached_key(Finding::place_in_report);
-        Self { seen: Ok(seen) }
+        Self { seen: Ok(seen), malformed: tree.malformed }
     }
 
     pub fn unchecked() -> Self {
-        Self { seen: Err("--no-repository-checks was given") }
+        Self::not_run("--no-repository-checks was given")
+    }
+
+    fn not_run(why: &'static str) -> Self {
+        Self { seen: Err(why), malformed: Vec::new() }
     }
 }
 
@@ -234,5 +241,5 @@ fn file_name(file: &Path) -> String {
 }
 
 fn line_at(text: &str, offset: usize) -> usize {
-    1 + text[..offset].matches('\n').count()
+    LineIndex::new(text).position(offset).line as usize
 }

@@ -1,6 +1,6 @@
 //! Whether there is a software bill of materials, and whether it lists the direct dependencies.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
@@ -51,7 +51,13 @@ static IN_TAGS: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?mR)^PackageName:(
 
 /// `given` are the files that the user named, which stand in place of any others.
 pub(super) fn check(tree: &mut Tree<'_>, given: &[PathBuf], steps: &Steps) -> String {
-    let sboms = if given.is_empty() { found(tree) } else { named(given) };
+    let mut sboms = BTreeMap::new();
+    for (name, text) in if given.is_empty() { found(tree) } else { named(given) } {
+        match text.as_deref().and_then(packages) {
+            Some(packages) => _ = sboms.insert(name, packages),
+            None => tree.malformed.push(name),
+        }
+    }
     if sboms.is_empty() {
         if let Some(uses) = steps.uses(&GENERATORS, tree) {
             return format!("CI is set to write an SBOM with {uses}");
@@ -74,8 +80,11 @@ pub(super) fn check(tree: &mut Tree<'_>, given: &[PathBuf], steps: &Steps) -> St
     let mut compared = Vec::new();
     for file in tree.files_in(&[""]) {
         let Some(declared) = manifests::reader(&file_name(&file)) else { continue };
-        let Some(text) = tree.read(&file) else { continue };
-        let Some(mut missing) = declared(&text) else { continue };
+        let Some((mut missing, text)) = tree.read(&file).and_then(|it| Some((declared(&it)?, it)))
+        else {
+            tree.malformed.push(tree.survey.report_path(&file).to_string());
+            continue;
+        };
         compared.push(tree.name(&file));
         missing.retain(|name| !packages.contains(&normal(name)));
         if let Some(first) = missing.first() {
@@ -102,23 +111,18 @@ fn in_build(tree: &Tree<'_>) -> Option<Place> {
     tree.files_in(&[""]).into_iter().find_map(place)
 }
 
-/// Each file's name, and the names of its packages.
-type Sboms = std::collections::BTreeMap<String, Vec<String>>;
+/// Each file's name, and its text if it can be read.
+type Sboms = Vec<(String, Option<String>)>;
 
 fn found(tree: &Tree<'_>) -> Sboms {
     let is_named = |file: &Path| FILE_NAME.is_match(&file_name(file));
     let usual = tree.files_in(&DIRECTORIES).into_iter().filter(|it| is_named(it));
     let files = BTreeSet::from_iter(usual.chain(tree.own_files(is_named).cloned()));
-    let read = |file: &PathBuf| {
-        Some((tree.survey.report_path(file).to_string(), packages(&tree.read(file)?)?))
-    };
-    files.iter().filter_map(read).collect()
+    files.iter().map(|file| (tree.survey.report_path(file).to_string(), tree.read(file))).collect()
 }
 
 fn named(files: &[PathBuf]) -> Sboms {
-    let read =
-        |file: &Path| Some((file.display().to_string(), packages(&Survey::read(file).ok()?)?));
-    files.iter().filter_map(|file| read(file)).collect()
+    files.iter().map(|file| (file.display().to_string(), Survey::read(file).ok())).collect()
 }
 
 /// Nothing if the text is no SBOM.
