@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, OnceLock};
 
 use sluice_finding::{Finding, ReportPath};
-use sluice_scan::{Scan, Target};
+use sluice_scan::{Analysed, Scan, Target};
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::patch::{Change, Edited};
 use crate::source::Source;
@@ -19,13 +20,20 @@ pub(crate) struct Tree {
 
 struct File {
     in_tests: bool,
+    /// Of the text that was scanned.
+    digest: u64,
     source: OnceLock<Result<Arc<Source>, String>>,
 }
 
 impl Tree {
     pub fn new(target: Target, scan: Scan) -> Self {
-        let file = |in_tests| File { in_tests, source: OnceLock::new() };
-        let files = scan.analysed().map(|it| (it.path.clone(), file(it.in_tests))).collect();
+        let file = |Analysed { path, text, in_tests }| {
+            (
+                path.clone(),
+                File { in_tests, digest: xxh3_64(text.as_bytes()), source: OnceLock::new() },
+            )
+        };
+        let files = scan.analysed().map(file).collect();
         Self { target, scan, changes: BTreeMap::new(), files }
     }
 
@@ -63,15 +71,13 @@ impl Tree {
     pub fn source(&self, path: &ReportPath) -> Result<Arc<Source>, String> {
         let file = self.files.get(path);
         let file = file.ok_or_else(|| format!("{path} is not among the analysed source files"))?;
-        file.source.get_or_init(|| self.read(path)).clone()
+        file.source.get_or_init(|| self.read(path, file.digest)).clone()
     }
 
-    fn read(&self, path: &ReportPath) -> Result<Arc<Source>, String> {
+    fn read(&self, path: &ReportPath, digest: u64) -> Result<Arc<Source>, String> {
         let source = Source::read(&self.target, path);
         let source = source.map_err(|cause| format!("cannot read {path}: {cause}"))?;
-        let is_as_scanned =
-            self.scan.analysed().any(|it| it.path == path && it.text == source.text);
-        if is_as_scanned {
+        if xxh3_64(source.text.as_bytes()) == digest {
             Ok(source.into())
         } else {
             Err(format!("{path} changed during the scan"))
