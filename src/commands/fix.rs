@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use anyhow::{Context, bail, ensure};
 use clap::{ColorChoice, ValueEnum};
-use sluice::finding::{Finding, Fingerprint, ScanResult};
+use sluice::finding::{Finding, Fingerprint, NoteKind, ScanResult};
 use sluice::fix::draft::{ForgeKind, Plan, Wishes};
 use sluice::fix::report::{self, Delivery};
 use sluice::fix::{Commands, Model, Outcome, Project};
@@ -153,7 +153,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<Status> {
     };
     let scan = scanner.scan(&target, &config, &|progress| line.update(progress))?;
     let wanted = arguments.select(&scan, &config, &asked, &target)?;
-    let is_complete = scan.result.is_complete();
+    let omissions = omissions(&scan.result);
     let outcome = sluice::fix::fix(&project, scan, |it| wanted.contains(&it.fingerprint))?;
     let delivered = arguments.deliver(&outcome, plan.as_ref());
     line.clear();
@@ -175,9 +175,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<Status> {
         }
     };
     output::emit(arguments.output.as_deref(), write)?;
-    if !is_complete {
-        output::tell("warning", "some files were skipped or partly read; `sluice scan` names them");
-    }
+    omissions.inspect(|it| output::tell("note", it));
     let is_delivered = !matches!(delivered?, Delivery::Printed) && !arguments.dry_run;
     let is_done = outcome.left() == 0 && (is_delivered || outcome.changes.is_empty());
     Ok(if is_done { Status::Clean } else { Status::Findings })
@@ -272,6 +270,16 @@ impl ModelOptions {
             is_sandboxed: !self.no_sandbox,
         }))
     }
+}
+
+/// What the scan left out, by the note that matters most: most skips are only of others' code.
+fn omissions(result: &ScanResult) -> Option<String> {
+    let notes = || result.notes.iter().filter(|it| it.kind != NoteKind::Suppression);
+    let first = notes().min_by_key(|it| it.kind == NoteKind::Skipped)?;
+    Some(match notes().count() - 1 {
+        0 => first.to_string(),
+        more => format!("{first} (`sluice scan` lists {more} more)"),
+    })
 }
 
 /// An unset variable in a script must not make a gate that always passes.

@@ -24,9 +24,16 @@ pub(crate) fn hunks(old: &[&str], new: &[&str]) -> Vec<(Range<usize>, Range<usiz
 
 /// The lines are compared before they are masked, so a changed secret shows as a change.
 pub(crate) fn unified(before: &Source, after: &Source, mask: &Mask) -> String {
+    shown_as(before, after, [&masked(before, mask), &masked(after, mask)])
+}
+
+pub(crate) fn unmasked(before: &Source, after: &Source) -> String {
+    shown_as(before, after, [&before.text, &after.text])
+}
+
+fn shown_as(before: &Source, after: &Source, texts: [&str; 2]) -> String {
     let operations = operations(&lines(&before.text), &lines(&after.text));
-    let (old, new) = (masked(before, mask), masked(after, mask));
-    let (old, new) = (lines(&old), lines(&new));
+    let [old, new] = texts.map(lines);
     let path = before.path.to_string().replace('\n', "\\n");
     let mut diff = format!("--- a/{path}\n+++ b/{path}\n");
     for group in similar::group_diff_ops(operations, CONTEXT_LINES) {

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use sluice_finding::Finding;
 
+use crate::diff;
 use crate::patch::{Author, Change};
 
 #[derive(Default)]
@@ -24,6 +25,16 @@ pub struct Outcome {
 impl Outcome {
     pub fn ready(&self) -> impl Iterator<Item = &Fix> {
         self.fixes.iter().filter(|fix| fix.evidence.status == Status::Ready)
+    }
+
+    /// Whether `diff` hides a secret, and so no longer fits the files.
+    pub fn is_diff_masked(&self) -> bool {
+        self.diff
+            != self
+                .changes
+                .iter()
+                .map(|it| diff::unmasked(&it.before, &it.after))
+                .collect::<String>()
     }
 
     /// How many findings `changes` leaves.

@@ -132,3 +132,13 @@ fn bad_usage_is_refused() {
         Run::of(&mut command(&project, arguments)).assert_refused(&[complaint]);
     }
 }
+
+#[test]
+fn the_summary_says_when_a_diff_is_masked_and_what_was_not_read() {
+    let project = Project::new().with("app.py", UNCHECKED).with("vendor/a.py", "");
+    let plain = Run::of(&mut command(&project, &[]));
+    assert!(plain.stdout.contains("ready for 1 of 1 finding") && !plain.stdout.contains("masked"));
+    assert!(plain.stderr.contains("vendor: skipped: vendored code"), "{}", plain.stderr);
+    project.write("app.py", format!("{UNCHECKED}smtp_password = 'h7Kq-vn29-Tz4w'\n"));
+    assert!(Run::of(&mut command(&project, &[])).stdout.contains("only --apply can write"));
+}

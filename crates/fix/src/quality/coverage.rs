@@ -56,8 +56,10 @@ impl Coverage {
             let (Some(first), Some(runs)) = (first, runs) else { continue };
             let last =
                 number(group("last")).unwrap_or(first).min(first.saturating_add(MAX_BLOCK_LINES));
-            let lines =
-                coverage.0.entry(file.trim_start_matches("./").replace('\\', "/")).or_default();
+            let lines = coverage
+                .0
+                .entry(file.trim().trim_start_matches("./").replace('\\', "/"))
+                .or_default();
             (first..=last).for_each(|line| *lines.entry(line).or_default() |= runs != "0");
         }
         coverage
@@ -96,7 +98,9 @@ impl Coverage {
             all += statements.len();
         }
         let found = match all {
-            _ if self.0.is_empty() => "the coverage command wrote no report".to_owned(),
+            _ if self.0.is_empty() => {
+                "the coverage command wrote no report in a known format".to_owned()
+            }
             _ => format!("the tests run {ran} of its {}", counted(all, "line")),
         };
         match (POINTS * (all - ran)).checked_div(all) {
@@ -125,7 +129,7 @@ mod tests {
     #[test]
     fn every_format_gives_the_same_lines() {
         for report in [
-            "SF:other/a.x\nDA:3,0\nend_of_record\nSF:./src/p/a.x\nDA:3,2\nDA:4,0\nend_of_record\n",
+            "SF:other/a.x\nDA:3,0\nend_of_record\nSF:./src/p/a.x \r\nDA:3,2\nDA:4,0\nend_of_record\n",
             "mode: set\nexample.org/m/src/p/a.x:3.2,3.9 1 1\nexample.org/m/src/p/a.x:3.9,4.1 1 0\n",
             r#"<class name="a" filename="p/a.x"><line number="3" hits="1"/><line hits="0" number="4"/>"#,
             r#"<package name="p"><class name="p/a"/><sourcefile name="a.x"><line nr="3" mi="0" ci="5"/><line nr="4" mi="2" ci="0"/>"#,

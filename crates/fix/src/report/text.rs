@@ -152,6 +152,10 @@ fn summary(outcome: &Outcome, delivery: &Delivery) -> String {
         names => format!(" Gates not run: {names}."),
     };
     let done = match delivery {
+        Delivery::Printed if outcome.is_diff_masked() => {
+            "Nothing was changed. The diffs have secrets masked, so only --apply can write them."
+                .to_owned()
+        }
         Delivery::Printed => "Nothing was changed; --apply writes the patches.".to_owned(),
         Delivery::Failed => "They could not be delivered.".to_owned(),
         Delivery::Applied => format!("Wrote {}.", counted(outcome.changes.len(), "file")),
@@ -165,5 +169,5 @@ fn summary(outcome: &Outcome, delivery: &Delivery) -> String {
             }
         }
     };
-    format!("Patches that failed no gate together fix {fixed} of {all}.{skipped} {done}")
+    format!("Patches are ready for {fixed} of {all}.{skipped} {done}")
 }
