@@ -24,6 +24,11 @@ pub fn fix(draft: &mut Draft<'_>) -> Attempt<&'static str> {
         draft.finding.rule.id == "hardcoded-connection-string" && !place.text().contains(' ');
     require(is_whole || is_address, "the secret is part of a longer text")?;
     let holder = place.parent().ok_or(CONSTANT)?;
+    if let Some(name) = variable_behind(holder, place) {
+        let code = format!("{}[{}]", draft.member("os", "environ")?, name.text());
+        draft.replace(holder, code);
+        return Ok(conclude(draft, name.label()));
+    }
     let is_given = holder.pair().is_some_and(|(_, value)| value == place)
         || holder
             .assignment()
@@ -35,7 +40,10 @@ pub fn fix(draft: &mut Draft<'_>) -> Attempt<&'static str> {
         || draft.language == Language::Go
             && holder.call().is_none()
             && holder.text().starts_with("[]byte(");
-    require(is_given, "an unset variable could make this comparison or default unsafe")?;
+    require(
+        is_given,
+        "the secret is compared or is a fallback, where an unset variable would pass as empty",
+    )?;
     let is_default =
         holder.call().is_some_and(|it| pattern!(r"(?i)env|getProperty").is_match(&it.qualified()));
     require(!is_default, "the secret is the default of a setting")?;
@@ -62,9 +70,25 @@ pub fn fix(draft: &mut Draft<'_>) -> Attempt<&'static str> {
         }
     };
     draft.replace(place, code);
-    draft.note(format!("Set `{name}` in the environment before this code runs."));
+    Ok(conclude(draft, &name))
+}
+
+fn conclude(draft: &mut Draft<'_>, variable: &str) -> &'static str {
+    draft.note(format!("Set `{variable}` in the environment before this code runs."));
     draft.note("Rotate the secret: the old one stays in the repository's history.");
-    Ok("Read the secret from the environment")
+    "Read the secret from the environment"
+}
+
+/// The name in Python's `os.getenv(name, secret)` or `os.getenv(name) or secret`.
+fn variable_behind<'v>(holder: Node<'v>, secret: Node<'v>) -> Option<Node<'v>> {
+    let read = holder.descendants().take(2).find_map(Node::call)?;
+    let between = holder.view.text.get(read.node.range().end..secret.range().start);
+    let is_alternative = between.is_some_and(|it| it.trim() == "or")
+        && read.arguments.len() == 1
+        && holder.range() == (read.node.range().start..secret.range().end);
+    let is_read = matches!(read.qualified().as_str(), "os.getenv" | "os.environ.get");
+    let name = read.positional(0).filter(|it| it.constant_text().is_some())?;
+    (is_read && (is_alternative || read.positional(1) == Some(secret))).then_some(name)
 }
 
 /// A Go constant cannot come from a call.
