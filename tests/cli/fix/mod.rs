@@ -2,7 +2,7 @@
 
 mod applying;
 mod drafts;
-mod forge;
+pub mod forge;
 mod gates;
 mod model;
 mod sarif;
