@@ -1,50 +1,61 @@
-//! The options that `scan`, `review` and the hook have in common.
+//! The options that several commands have in common.
 
 use std::io;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
-use std::str::FromStr;
 use std::time::SystemTime;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ColorChoice, ValueEnum};
-use sluice::finding::{Confidence, FailOn, ScanResult, UnknownWord};
+use sluice::finding::{Confidence, FailOn, ScanResult};
 use sluice::report::{self, Format};
 use sluice::scan::{Cache, Config, Mask, Scanner, Target};
 
 use super::Status;
 use crate::output;
 
-/// A page only describes a fix, and working out thousands takes longer than the scan.
-const MAX_FIXES_IN_A_PAGE: usize = 1000;
-
+/// Those of `scan`, `review` and the hook.
 #[derive(clap::Args)]
 #[group(id = "shared")]
 pub struct Options {
     /// The report's format
     #[arg(long, short, value_enum, default_value_t = FormatName::Text)]
     format: FormatName,
+    #[command(flatten)]
+    destination: Destination,
+    #[command(flatten)]
+    exit: Exit,
+    #[command(flatten)]
+    settings: Settings,
+}
+
+/// Where a report goes.
+#[derive(clap::Args)]
+pub struct Destination {
     /// Write the report to this file instead of standard output
     #[arg(long, short, value_name = "FILE")]
     output: Option<PathBuf>,
+    /// When to colour the text report
+    #[arg(long, value_name = "WHEN", default_value_t = ColorChoice::Auto)]
+    color: ColorChoice,
+}
+
+/// Those that decide the exit status.
+#[derive(clap::Args)]
+pub struct Exit {
     /// The least severity that gives exit status 1 [default: low]
-    #[arg(long, value_name = "SEVERITY", value_parser = one_of::<FailOn>(&["low", "medium", "high", "critical", "never"]))]
+    #[arg(long, value_name = "SEVERITY", value_parser = one_of(&FailOn::ALL, FailOn::name))]
     fail_on: Option<FailOn>,
     /// Exit with status 2 if anything was skipped, partly read or partly analysed
     #[arg(long)]
     strict: bool,
-    /// When to colour the text report
-    #[arg(long, value_name = "WHEN", default_value_t = ColorChoice::Auto)]
-    color: ColorChoice,
-    #[command(flatten)]
-    settings: Settings,
 }
 
 /// Those that decide what is found.
 #[derive(clap::Args)]
 pub struct Settings {
     /// The least confidence to report; low is for audits [default: medium]
-    #[arg(long, value_name = "CONFIDENCE", value_parser = one_of::<Confidence>(&["low", "medium", "high"]))]
+    #[arg(long, value_name = "CONFIDENCE", value_parser = one_of(Confidence::ALL, Confidence::name))]
     min_confidence: Option<Confidence>,
     /// Leave out paths that match this .gitignore-style pattern; may be repeated
     #[arg(long, value_name = "PATTERN")]
@@ -82,6 +93,33 @@ pub enum PlainFormat {
     Json,
 }
 
+impl Destination {
+    /// See [`output::emit`].
+    pub fn emit<T>(
+        &self,
+        write: impl FnOnce(&mut dyn io::Write) -> io::Result<T>,
+    ) -> anyhow::Result<Option<T>> {
+        output::emit(self.output.as_deref(), write)
+    }
+
+    pub fn is_coloured(&self) -> bool {
+        output::is_coloured(self.color, self.output.as_deref())
+    }
+}
+
+impl Exit {
+    /// Says what a report has left out and what was not done, and gives the exit status.
+    /// `fail_on` is the project's setting.
+    pub fn conclude(
+        &self,
+        result: &ScanResult,
+        omissions: Vec<String>,
+        fail_on: FailOn,
+    ) -> anyhow::Result<Status> {
+        conclude(result, omissions, self.fail_on.unwrap_or(fail_on), self.strict)
+    }
+}
+
 impl Settings {
     pub fn scanner(&self) -> anyhow::Result<Scanner> {
         Ok(Scanner::new(self.jobs)?)
@@ -108,9 +146,7 @@ impl Options {
     }
 
     pub fn config(&self, target: &Target) -> anyhow::Result<Config> {
-        let mut config = self.settings.config(target)?;
-        config.settings.fail_on = self.fail_on.unwrap_or(config.settings.fail_on);
-        Ok(config)
+        self.settings.config(target)
     }
 
     /// Adds exact fixes to a result, if the format shows them.
@@ -121,18 +157,13 @@ impl Options {
         masks: &[&Mask],
         scanner: &Scanner,
     ) {
-        let are_shown = match self.format {
-            FormatName::Sarif => true,
-            FormatName::Html => result.findings.len() <= MAX_FIXES_IN_A_PAGE,
-            _ => false,
-        };
-        if are_shown {
+        if matches!(self.format, FormatName::Sarif | FormatName::Html) {
             result.suggestions =
                 scanner.run(|| sluice::fix::suggest(&result.findings, target, masks));
         }
     }
 
-    /// Gives the exit status. `started` is when the command did.
+    /// Gives the exit status. `fail_on` is the project's setting, and `started` is when the command did.
     pub fn report(
         &self,
         result: &ScanResult,
@@ -140,15 +171,13 @@ impl Options {
         started: SystemTime,
     ) -> anyhow::Result<Status> {
         let write = |out: &mut dyn io::Write| report::write(result, self.format(started), out);
-        let omissions = output::emit(self.output.as_deref(), write)?.unwrap_or_default();
-        conclude(result, omissions, fail_on, self.strict)
+        let omissions = self.destination.emit(write)?.unwrap_or_default();
+        self.exit.conclude(result, omissions, fail_on)
     }
 
     fn format(&self, started: SystemTime) -> Format {
         match self.format {
-            FormatName::Text => {
-                Format::Text { colour: output::is_coloured(self.color, self.output.as_deref()) }
-            }
+            FormatName::Text => Format::Text { colour: self.destination.is_coloured() },
             FormatName::Sarif => Format::Sarif,
             FormatName::Json => Format::Json,
             FormatName::Markdown => Format::Markdown,
@@ -159,12 +188,14 @@ impl Options {
     }
 }
 
-/// Lets the help and a shell's completion offer the words.
-fn one_of<T>(words: &'static [&'static str]) -> impl TypedValueParser<Value = T>
-where
-    T: FromStr<Err = UnknownWord> + Clone + Send + Sync + 'static,
-{
-    PossibleValuesParser::new(words).try_map(|word| word.parse::<T>())
+/// One of some values, by name. The help and a shell's completion offer the names.
+pub fn one_of<T: Copy + Send + Sync + 'static>(
+    all: &'static [T],
+    name: fn(T) -> &'static str,
+) -> impl TypedValueParser<Value = T> {
+    let named =
+        move |given: String| all.iter().copied().find(|&it| name(it) == given).ok_or("unknown");
+    PossibleValuesParser::new(all.iter().map(|&it| name(it))).try_map(named)
 }
 
 /// Says what a report has left out and what was not done, and gives the exit status.

@@ -22,6 +22,8 @@ macro_rules! scale {
         }
 
         impl $name {
+            pub const ALL: &[Self] = &[$(Self::$variant),+];
+
             pub fn name(self) -> &'static str {
                 match self {
                     $(Self::$variant => $word),+
@@ -66,6 +68,18 @@ pub enum FailOn {
 }
 
 impl FailOn {
+    pub const ALL: [Self; 5] = [
+        Self::AtLeast(Severity::Low),
+        Self::AtLeast(Severity::Medium),
+        Self::AtLeast(Severity::High),
+        Self::AtLeast(Severity::Critical),
+        Self::Never,
+    ];
+
+    pub fn name(self) -> &'static str {
+        if let Self::AtLeast(severity) = self { severity.name() } else { "never" }
+    }
+
     pub fn includes(self, severity: Severity) -> bool {
         matches!(self, Self::AtLeast(least) if severity >= least)
     }
@@ -81,7 +95,7 @@ impl FromStr for FailOn {
     type Err = UnknownWord;
 
     fn from_str(word: &str) -> Result<Self, UnknownWord> {
-        if word == "never" {
+        if word == Self::Never.name() {
             return Ok(Self::Never);
         }
         word.parse()

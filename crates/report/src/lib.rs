@@ -68,7 +68,8 @@ fn worst_first(findings: &[Finding]) -> Vec<usize> {
     order
 }
 
-fn write_json(document: &impl serde::Serialize, out: &mut dyn Write) -> io::Result<()> {
+/// Indented, and with a final line feed.
+pub fn write_json(document: &impl serde::Serialize, out: &mut dyn Write) -> io::Result<()> {
     // The serialiser writes a few bytes at a time, which is slow through a trait object.
     let mut out = io::BufWriter::with_capacity(1 << 16, out);
     serde_json::to_writer_pretty(&mut out, document)?;
