@@ -93,6 +93,43 @@ fn ignore_files_apply_with_or_without_git_but_not_to_a_named_file() {
 }
 
 #[test]
+fn a_sluiceignore_is_read_as_source_is_and_its_faults_are_named() {
+    let project = Project::new().with_flaws(&["app.py", "old.py"]);
+    let utf16 = |text: &str| Vec::from_iter(text.encode_utf16().flat_map(u16::to_le_bytes));
+    for patterns in [utf16("\u{feff}old.py\r\n"), b"# why\rold.py\r".into()] {
+        project.write(".sluiceignore", patterns);
+        assert_eq!(project.scan(&[]).paths(), ["app.py"]);
+    }
+    for (patterns, note) in [
+        (utf16("old.py\n"), "skipped: not text"),
+        (b"{old.py\n".into(), "partly-read: "),
+        ("# why\n".repeat(1 << 20).into(), "skipped: larger than 4 MB"),
+    ] {
+        project.write(".sluiceignore", patterns);
+        project.scan(&[]).assert_note(&format!(".sluiceignore: {note}"));
+    }
+}
+
+#[test]
+fn a_sluiceignore_above_the_repository_hides_nothing() {
+    let project = Project::new()
+        .with(".sluiceignore", "*.py\n")
+        .with("repo/.git/HEAD", "")
+        .with_flaws(&["repo/app.py"]);
+    assert_eq!(project.scan_from("repo", &[]).paths(), ["app.py"]);
+}
+
+#[test]
+fn a_pattern_may_be_a_path_as_a_shell_completes_it() {
+    let project = Project::new()
+        .with("sluice.toml", "exclude = ['./a']")
+        .with_flaws(&["a/app.py", "b/app.py", "c/app.py", "d/a/app.py"]);
+    let absolute = project.path("c").canonicalize().unwrap();
+    let report = project.scan(&["--exclude=./b/", "--exclude", absolute.to_str().unwrap()]);
+    assert_eq!(report.paths(), ["d/a/app.py"]);
+}
+
+#[test]
 fn a_tracked_file_is_scanned_although_git_would_ignore_it() {
     for hash in ["--object-format=sha1", "--object-format=sha256"] {
         let tracked = ["build/kept.py", "src/api_gen.py", "build/old.py", "build/vendor/lib.py"];

@@ -10,7 +10,7 @@ use sluice_ir::{Definition, ModuleId, Program};
 
 use crate::secrets::{self, masked_text};
 use crate::snapshot::Kind;
-use crate::source::{SourceFile, is_binary, read_text};
+use crate::source::{NOT_TEXT, SourceFile, is_binary, read_text};
 use crate::target::resolve;
 use crate::test_code::is_test_code;
 use crate::{Analysis, Config, Mask, Progress, ScanError, Scanner, Target};
@@ -161,7 +161,7 @@ impl Codebase {
         }
         let text = read_text(file, snapshot)?;
         if is_binary(&text) {
-            return Err(io::Error::other("not text, or UTF-16 without a byte-order mark"));
+            return Err(io::Error::other(NOT_TEXT));
         }
         Ok(text)
     }

@@ -14,6 +14,7 @@ use sluice_rules::{
 use toml::Spanned;
 
 use crate::cache::{Cache, Key};
+use crate::exclusions::add_pattern;
 use crate::snapshot::Snapshot;
 use crate::source::read_text;
 use crate::target::resolve;
@@ -194,7 +195,7 @@ impl Config {
         }
         let mut excluded = GitignoreBuilder::new(directory);
         for pattern in &file.exclude {
-            let added = excluded.add_line(None, pattern.get_ref());
+            let added = add_pattern(&mut excluded, directory, pattern.get_ref());
             added.map_err(|cause| document.error(pattern.span().start, cause))?;
         }
         let settings = Settings {
@@ -207,21 +208,6 @@ impl Config {
         let excluded_patterns = file.exclude.into_iter().map(Spanned::into_inner).collect();
         let cache = Cache::default();
         Ok(Self { rules, settings, cache, definitions, files, excluded, excluded_patterns })
-    }
-
-    /// Everything that the file and the command line leave out of a walk.
-    pub(crate) fn exclusions(&self, target: &Target) -> Result<Vec<Gitignore>, ScanError> {
-        let mut exclusions = vec![self.excluded.clone()];
-        for directory in [&target.working_directory, &target.root] {
-            let mut builder = GitignoreBuilder::new(directory);
-            for pattern in &self.settings.exclude {
-                // A shell completes `./build`, which these patterns spell `/build`.
-                let start = usize::from(pattern.starts_with("./"));
-                builder.add_line(None, &pattern[start..])?;
-            }
-            exclusions.push(builder.build()?);
-        }
-        Ok(exclusions)
     }
 }
 
@@ -241,9 +227,6 @@ fn read_inside(
     snapshot: &Snapshot,
     target: &Target,
 ) -> std::io::Result<Document> {
-    let resolved = snapshot.resolve(path)?;
-    if !resolved.starts_with(directory) {
-        return Err(std::io::Error::other("it leads outside the project"));
-    }
+    let resolved = snapshot.resolve_within(path, directory)?;
     Ok(Document::new(target.report_path(&resolved).to_string(), read_text(&resolved, snapshot)?))
 }

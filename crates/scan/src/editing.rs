@@ -8,7 +8,7 @@ use std::sync::Arc;
 use sluice_finding::ReportPath;
 
 use crate::snapshot::{Patched, Snapshot};
-use crate::survey::MAX_MEGABYTES;
+use crate::limits::DATA_MEGABYTES;
 use crate::{Scan, ScanError, Target};
 
 /// A source file or template, as a scan read it.
@@ -67,6 +67,6 @@ impl Target {
 
     /// Of a regular file, by its absolute path.
     pub fn bytes(&self, file: &Path) -> io::Result<Vec<u8>> {
-        self.snapshot.open(file)?.bytes(MAX_MEGABYTES)
+        self.snapshot.open(file)?.bytes(DATA_MEGABYTES)
     }
 }

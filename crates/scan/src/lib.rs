@@ -11,7 +11,9 @@ mod confidence;
 mod config;
 mod editing;
 mod error;
+mod exclusions;
 mod findings;
+mod limits;
 mod lock;
 mod lowering;
 mod pages;
@@ -50,6 +52,7 @@ pub use survey::{Code, Exemption, Survey};
 pub use target::Target;
 
 use crate::cache::Shelf;
+use crate::exclusions::Exclusions;
 use crate::pages::Pages;
 use crate::scope::Scope;
 use crate::secrets::Secrets;
@@ -135,7 +138,7 @@ fn analyse(
     progress: &(dyn Fn(Progress) + Sync),
 ) -> Result<Analysis, ScanError> {
     let Config { rules, settings, .. } = config;
-    let exclusions = config.exclusions(target)?;
+    let exclusions = Exclusions::new(config, target)?;
     // A few files are searched sooner than the cache is opened.
     let is_few = matches!(target.scope, Scope::SecretsIn(_));
     let shelf = || if is_few { None } else { config.cache.shelf(&target.root) };

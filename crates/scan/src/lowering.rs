@@ -9,7 +9,8 @@ use sluice_lower::{Refusal, SyntaxError};
 
 use crate::Target;
 use crate::cache::{Key, Shelf};
-use crate::source::{MAX_MEGABYTES, SourceFile, decode, is_binary};
+use crate::limits::PARSED_MEGABYTES;
+use crate::source::{NOT_TEXT, SourceFile, decode, is_binary};
 use crate::test_code::is_sample;
 
 #[derive(Serialize, Deserialize)]
@@ -84,11 +85,11 @@ impl<R: Serialize> Request<'_, R> {
     ) -> Result<(Key, Lowering), String> {
         let snapshot = &self.target.snapshot;
         let read = || {
-            let bytes = snapshot.open(self.path).and_then(|file| file.bytes(MAX_MEGABYTES));
+            let bytes = snapshot.open(self.path).and_then(|file| file.bytes(PARSED_MEGABYTES));
             bytes.map_err(|cause| cause.to_string())
         };
         let lower = |bytes: Vec<u8>| match decode(&bytes) {
-            text if is_binary(&text) => Err("not text, or UTF-16 without a byte-order mark".into()),
+            text if is_binary(&text) => Err(NOT_TEXT.into()),
             text => lower(name, text),
         };
         let Some(shelf) = self.shelf else { return Ok((Key::default(), lower(read()?)?)) };

@@ -133,10 +133,7 @@ impl Target {
     }
 
     fn inside(&self, path: &Path, snapshot: &Snapshot) -> io::Result<PathBuf> {
-        let file = snapshot.resolve(path)?;
-        if !file.starts_with(&self.root) {
-            return Err(io::Error::other("it leads outside the project"));
-        }
+        let file = snapshot.resolve_within(path, &self.root)?;
         if snapshot.lacks(&file) {
             return Err(io::Error::other("this partial clone lacks it"));
         }

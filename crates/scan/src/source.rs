@@ -9,12 +9,13 @@ use sluice_ir::{Language, Module};
 use sluice_lower::Lowered;
 
 use crate::cache::{Key, Shelf};
+use crate::limits::PARSED_MEGABYTES;
 use crate::lowering::{Lowering, Placed, Request, caught, describe_errors};
 use crate::snapshot::Snapshot;
 use crate::walk::SourcePath;
 use crate::{Target, secrets, skip};
 
-pub(crate) const MAX_MEGABYTES: u64 = 4;
+pub(crate) const NOT_TEXT: &str = "not text, or UTF-16 without a byte-order mark";
 /// How much of a file is looked at to see whether it is text.
 const SAMPLE_BYTES: usize = 1024;
 
@@ -83,7 +84,7 @@ pub(crate) fn load(found: &SourcePath, target: &Target, shelf: Option<&Shelf>) -
 
 /// The text of a regular file that is within the size limit.
 pub(crate) fn read_text(path: &Path, snapshot: &Snapshot) -> io::Result<String> {
-    Ok(decode(&snapshot.open(path)?.bytes(MAX_MEGABYTES)?))
+    Ok(decode(&snapshot.open(path)?.bytes(PARSED_MEGABYTES)?))
 }
 
 /// UTF-8, or UTF-16 with a byte-order mark; a byte that fits neither becomes U+FFFD.

@@ -4,31 +4,29 @@ use std::collections::BTreeSet;
 use std::io;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use ignore::gitignore::Gitignore;
 use rustc_hash::FxHashSet;
 use sluice_finding::{Cwe, ReportPath};
 use sluice_ir::{Language, Module, Program};
 
+use crate::exclusions::{Exclusions, IGNORE_FILE};
+use crate::limits::DATA_MEGABYTES;
 use crate::snapshot::{Opened, Repository};
 use crate::test_code::is_test_code;
-use crate::walk::IGNORE_FILE;
 use crate::{Config, Scan, ScanError, Target, skip, source, suppression, walk};
-
-/// Lockfiles are often larger than any source file that is analysed.
-pub(crate) const MAX_MEGABYTES: u64 = 64;
 
 /// The files that a scan of a target looks at. Every path is absolute.
 pub struct Survey<'a> {
     target: &'a Target,
-    exclusions: Vec<Gitignore>,
+    exclusions: Arc<Exclusions>,
     files: Vec<PathBuf>,
     listed: FxHashSet<PathBuf>,
 }
 
 impl<'a> Survey<'a> {
     pub fn new(target: &'a Target, config: &Config) -> Result<Self, ScanError> {
-        let exclusions = config.exclusions(target)?;
+        let exclusions = Exclusions::new(config, target)?;
         let found = walk::walk(target, &exclusions);
         let sources = found.sources.into_iter().map(|source| source.path);
         let mut files: Vec<PathBuf> = sources
@@ -113,18 +111,9 @@ impl<'a> Survey<'a> {
             return false;
         }
         let Some(argument) = self.argument_above(path) else { return true };
-        let within = path.ancestors().skip(1).take_while(|above| above.starts_with(self.root()));
-        let ignore_files: Vec<Gitignore> = within
-            .map(|directory| directory.join(IGNORE_FILE))
-            .filter(|file| file.canonicalize().is_ok_and(|real| real == *file && real.is_file()))
-            .map(|file| Gitignore::new(file).0)
-            .collect();
         path.ancestors().take_while(|part| *part != argument).any(|part| {
             let is_directory = part != path;
-            let mut sets = self.exclusions.iter().chain(&ignore_files);
-            sets.any(|set| {
-                part.starts_with(set.path()) && set.matched(part, is_directory).is_ignore()
-            }) || (is_directory && skip::directory_reason(part, &self.target.snapshot).is_some())
+            self.exclusions.has(part, is_directory) || (is_directory && skip::directory_reason(part, &self.target.snapshot).is_some())
         })
     }
 
@@ -135,12 +124,12 @@ impl<'a> Survey<'a> {
 
     /// The text of a file, decoded as source is.
     pub fn read(path: &Path) -> io::Result<String> {
-        Ok(source::decode(&Opened::on_disk(path)?.bytes(MAX_MEGABYTES)?))
+        Ok(source::decode(&Opened::on_disk(path)?.bytes(DATA_MEGABYTES)?))
     }
 
     pub fn check_size(path: &Path) -> io::Result<()> {
-        if path.metadata()?.len() > MAX_MEGABYTES << 20 {
-            return Err(io::Error::other(format!("larger than {MAX_MEGABYTES} MB")));
+        if path.metadata()?.len() > DATA_MEGABYTES << 20 {
+            return Err(io::Error::other(format!("larger than {DATA_MEGABYTES} MB")));
         }
         Ok(())
     }

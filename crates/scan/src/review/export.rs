@@ -9,8 +9,8 @@ use sluice_finding::Note;
 use super::Side;
 use super::diff::Diff;
 use crate::scope::Scope;
-use crate::survey::MAX_MEGABYTES;
-use crate::walk::IGNORE_FILE;
+use crate::limits::DATA_MEGABYTES;
+use crate::exclusions::IGNORE_FILE;
 use crate::{Config, Scan, ScanError, Target};
 
 type Failure = Box<dyn Error + Send + Sync>;
@@ -56,7 +56,7 @@ impl Outside<'_> {
         let mut notes = Vec::new();
         for (path, snapshot) in own.chain(settings.map(|path| (path, &origin.settings))) {
             let Ok(below) = path.strip_prefix(&origin.root) else { continue };
-            match snapshot.open(&path).and_then(|file| file.bytes(MAX_MEGABYTES)) {
+            match snapshot.open(&path).and_then(|file| file.bytes(DATA_MEGABYTES)) {
                 Ok(bytes) => write(&root.join(below), &bytes)?,
                 Err(cause) => {
                     notes.push(origin.skipped(&path, format!("by outside scanners: {cause}")))

@@ -12,6 +12,7 @@ use sluice_lower::{Format, Page};
 use super::diff::Diff;
 use super::ties::whole;
 use super::{ReviewError, Side};
+use crate::exclusions::Exclusions;
 use crate::scope::{Scope, programs_of};
 use crate::test_code::is_test_code;
 use crate::{Config, skip, walk};
@@ -48,7 +49,7 @@ impl Plan {
         let analyses_tests = config.settings.min_confidence == Confidence::Low;
         for side in Side::BOTH {
             let target = diff.target(side, diff.scope());
-            let exclusions = config.exclusions(&target)?;
+            let exclusions = Exclusions::new(config, &target)?;
             let files: Vec<PathBuf> =
                 walk::walk(&target, &exclusions).not_source().cloned().collect();
             let has_page =

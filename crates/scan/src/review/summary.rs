@@ -11,7 +11,7 @@ use super::steps::{Review, Step};
 use super::{Outside, Side, compare, history};
 use crate::VERDICTS_FILE;
 use crate::target::CONFIG_FILE;
-use crate::walk::IGNORE_FILE;
+use crate::exclusions::IGNORE_FILE;
 
 /// How many of the files that were not analysed are named.
 const MAX_NAMED_FILES: usize = 10;

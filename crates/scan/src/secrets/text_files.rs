@@ -12,11 +12,11 @@ use super::name;
 use super::report::Holder;
 use crate::Target;
 use crate::cache::{Key, Shelf};
+use crate::limits::SEARCHED_MEGABYTES;
 use crate::snapshot::{Kind, Snapshot};
 use crate::source::{SourceFile, decode, is_binary};
 use crate::test_code::{is_sample, is_test_code};
 
-const MAX_MEGABYTES: u64 = 100;
 /// Most files are read whole by the first read.
 const HEAD_BYTES: u64 = 64 << 10;
 const SAMPLE_BYTES: usize = 2048;
@@ -105,8 +105,8 @@ fn read(path: &Path, snapshot: &Snapshot) -> io::Result<Option<String>> {
     let mut file = snapshot.open(path)?;
     let size = file.size;
     let too_large =
-        || io::Error::other(format!("larger than {MAX_MEGABYTES} MB, so not searched for secrets"));
-    if size > MAX_MEGABYTES << 20 && snapshot.is_packed(path) {
+        || io::Error::other(format!("larger than {SEARCHED_MEGABYTES} MB, so not searched for secrets"));
+    if size > SEARCHED_MEGABYTES << 20 && snapshot.is_packed(path) {
         return Err(too_large());
     }
     let mut bytes = Vec::with_capacity(size.min(HEAD_BYTES) as usize);
@@ -115,7 +115,7 @@ fn read(path: &Path, snapshot: &Snapshot) -> io::Result<Option<String>> {
     if is_binary(&decode(&bytes[..bytes.len().min(SAMPLE_BYTES)])) {
         return Ok(None);
     }
-    if size > MAX_MEGABYTES << 20 {
+    if size > SEARCHED_MEGABYTES << 20 {
         return Err(too_large());
     }
     let left = size.saturating_sub(HEAD_BYTES);

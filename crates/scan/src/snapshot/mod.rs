@@ -88,9 +88,13 @@ impl Snapshot {
         }
     }
 
-    /// The same, but quick to say that there is nothing at the path.
-    pub fn resolve_file(&self, path: &Path) -> Option<PathBuf> {
-        self.kind(path).and_then(|_| self.resolve(path).ok())
+    /// The same, for a path that must not lead out of a directory.
+    pub fn resolve_within(&self, path: &Path, directory: &Path) -> io::Result<PathBuf> {
+        let resolved = self.resolve(path)?;
+        if !resolved.starts_with(directory) {
+            return Err(io::Error::other("it leads outside the project"));
+        }
+        Ok(resolved)
     }
 
     /// Whether the repository lacks a file's blob, as a partial clone may. To open such a file

@@ -13,7 +13,7 @@ use rustc_hash::FxHashSet;
 use super::disk::is_unchanged;
 use super::listing::Listed;
 use super::{Kind, Listing, Opened, Repository};
-use crate::source::MAX_MEGABYTES;
+use crate::limits::PARSED_MEGABYTES;
 use crate::walk::hazard;
 
 impl Listing {
@@ -60,7 +60,7 @@ fn tracked(entry: &Entry, index: &File, root: &Path) -> Option<Listed> {
 fn has_content(path: &Path, kind: Kind, id: gix::ObjectId) -> bool {
     let bytes = match kind {
         Kind::Link => path.read_link().map(|to| to.into_os_string().into_encoded_bytes()),
-        _ => Opened::on_disk(path).and_then(|file| file.bytes(MAX_MEGABYTES)),
+        _ => Opened::on_disk(path).and_then(|file| file.bytes(PARSED_MEGABYTES)),
     };
     let is_blob = |bytes: &[u8]| {
         gix::objs::compute_hash(id.kind(), gix::objs::Kind::Blob, bytes).is_ok_and(|it| it == id)

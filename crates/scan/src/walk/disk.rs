@@ -7,9 +7,10 @@ use ignore::{DirEntry, WalkBuilder, WalkState};
 use rustc_hash::FxHashSet;
 
 use super::{
-    Found, IGNORE_FILE, SourcePath, Walker, is_excluded, is_settings, language_of_name,
+    Found, SourcePath, Walker, is_settings, language_of_name,
     language_of_shebang,
 };
+use crate::limits::PARSED_MEGABYTES;
 use crate::lock::lock;
 use crate::skip;
 use crate::snapshot::{Disk, Kind};
@@ -105,7 +106,7 @@ impl Walker<'_> {
         for directory in directories {
             builder.add(directory);
         }
-        let (exclusions, refusals) = (self.exclusions.to_vec(), refused.clone());
+        let (exclusions, refusals) = (self.exclusions.clone(), refused.clone());
         let snapshot = self.target.snapshot.clone();
         builder
             .hidden(false)
@@ -116,12 +117,11 @@ impl Walker<'_> {
             .git_global(false)
             // Requiring git is also what stops `.gitignore` files above a repository from applying.
             .require_git(self.target.in_repository)
-            .add_custom_ignore_filename(IGNORE_FILE)
             .threads(rayon::current_num_threads())
             .filter_entry(move |entry| {
                 let (path, is_directory) =
                     (entry.path(), entry.file_type().is_some_and(|kind| kind.is_dir()));
-                if is_excluded(path, is_directory, &exclusions)
+                if exclusions.has(path, is_directory)
                     || only.as_ref().is_some_and(|paths| !paths.contains(path))
                 {
                     return false;
@@ -179,15 +179,14 @@ impl Walker<'_> {
     }
 }
 
-/// Reading an ignore file that is a pipe or a device would never end.
+/// The walker reads all of a `.gitignore`, and a pipe or a device has no end.
 pub(crate) fn hazard(directory: &Path) -> Option<&'static str> {
-    let is_special = |name: &&str| {
-        directory.join(name).metadata().is_ok_and(|file| !file.is_file() && !file.is_dir())
-    };
-    [".gitignore", IGNORE_FILE]
-        .iter()
-        .any(is_special)
-        .then_some("its ignore file is not a regular file")
+    let file = directory.join(".gitignore").metadata().ok().filter(|it| !it.is_dir())?;
+    if file.is_file() {
+        (file.len() > PARSED_MEGABYTES << 20).then_some("its ignore file is too large")
+    } else {
+        Some("its ignore file is not a regular file")
+    }
 }
 
 /// The part of an entry's path under the argument that led to it.

@@ -6,26 +6,24 @@ mod listed;
 use std::ffi::OsStr;
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard};
 
-use ignore::gitignore::Gitignore;
 use rustc_hash::FxHashSet;
 use sluice_finding::Note;
 use sluice_ir::Language;
 use sluice_lower::Format;
 
+use crate::exclusions::Exclusions;
+use crate::limits::PARSED_MEGABYTES;
+use crate::lock::lock;
 use crate::pages::PagePath;
 use crate::scope::Scope;
 use crate::snapshot::{Kind, Snapshot};
 use crate::test_code::is_test_code;
 use crate::{Target, source};
 
-use crate::lock::lock;
 pub(crate) use disk::hazard;
 
-pub(crate) const IGNORE_FILE: &str = ".sluiceignore";
-/// These hold no source, so passing them over needs no note.
-const BOOKKEEPING: &[&str] = &[".git", ".hg", ".svn", ".jj", "__pycache__"];
 /// Only its first line tells the language of a file with such an ending.
 const VAGUE_ENDINGS: &[&str] = &["cgi", "fcgi", "inc", "module", "install", "theme"];
 const SHEBANG_BYTES: u64 = 256;
@@ -98,7 +96,7 @@ impl Found {
     }
 }
 
-pub(crate) fn walk(target: &Target, exclusions: &[Gitignore]) -> Inventory {
+pub(crate) fn walk(target: &Target, exclusions: &Arc<Exclusions>) -> Inventory {
     let walker = Walker { target, exclusions, found: Mutex::default() };
     walker.walk_snapshot(&target.snapshot);
     let mut inventory = walker.finish();
@@ -108,7 +106,7 @@ pub(crate) fn walk(target: &Target, exclusions: &[Gitignore]) -> Inventory {
 
 struct Walker<'a> {
     target: &'a Target,
-    exclusions: &'a [Gitignore],
+    exclusions: &'a Arc<Exclusions>,
     found: Mutex<Vec<(PathBuf, Found)>>,
 }
 
@@ -116,7 +114,7 @@ impl Walker<'_> {
     fn walk_snapshot(&self, snapshot: &Snapshot) {
         match snapshot {
             Snapshot::Disk(disk) => self.walk_disk(disk),
-            Snapshot::Listed(it) => self.walk_listed(it, &it.top, &self.target.root, &[]),
+            Snapshot::Listed(it) => self.walk_listed(it, &it.top, &self.target.root),
             Snapshot::Patched(patched) => self.walk_snapshot(&patched.below),
         }
     }
@@ -196,7 +194,7 @@ impl Walker<'_> {
         found.sort_by(|a, b| (a.0.as_os_str(), rank(&a.1)).cmp(&(b.0.as_os_str(), rank(&b.1))));
         found.dedup_by(|a, b| a.0.as_os_str() == b.0.as_os_str());
 
-        let mut inventory = Inventory::default();
+        let mut inventory = Inventory { notes: self.exclusions.faults(), ..Inventory::default() };
         for (path, found) in found {
             if found.is_ignored() {
                 inventory.ignored.insert(path.clone());
@@ -220,12 +218,6 @@ impl Walker<'_> {
     }
 }
 
-/// Whether a path is passed over with no note.
-fn is_excluded(path: &Path, is_directory: bool, exclusions: &[Gitignore]) -> bool {
-    path.file_name().is_some_and(|name| BOOKKEEPING.iter().any(|known| name == *known))
-        || exclusions.iter().any(|set| set.matched(path, is_directory).is_ignore())
-}
-
 fn is_settings(below: &Path) -> bool {
     below.extension().is_some_and(|ending| ending == "properties") && !is_test_code(below)
 }
@@ -243,7 +235,7 @@ pub(crate) fn language_of_file(path: &Path, snapshot: &Snapshot) -> Option<Langu
 
 fn language_of_shebang(path: &Path, snapshot: &Snapshot) -> Option<Language> {
     let file = (!snapshot.lacks(path)).then(|| snapshot.open(path))?.ok()?;
-    if file.size > source::MAX_MEGABYTES << 20 && snapshot.is_packed(path) {
+    if file.size > PARSED_MEGABYTES << 20 && snapshot.is_packed(path) {
         return None;
     }
     let mut head = Vec::new();
