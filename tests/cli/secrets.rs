@@ -55,7 +55,7 @@ fn assert_hidden(project: &Project, secret: &str) {
 fn every_text_file_is_searched() {
     let line = format!("run('{}');\n", token(1));
     let utf16: Vec<u8> = line.encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let files: [(&str, Vec<u8>); 10] = [
+    let files: [(&str, Vec<u8>); 9] = [
         ("README.md", line.clone().into()),
         ("app.min.js", line.clone().into()),
         ("app.properties", line.clone().into()),
@@ -65,13 +65,12 @@ fn every_text_file_is_searched() {
         ("marked.ps1", [&[0xFF, 0xFE], &utf16[..]].concat()),
         ("package.json", format!("{{\"deploy\": \"{}\"}}", token(1)).into()),
         ("tests/helper.rb", line.clone().into()),
-        ("unmarked.reg", utf16),
     ];
     let project =
         files.iter().fold(Project::new(), |project, (path, text)| project.with(path, text));
     let report = project.scan(&[]);
     assert_eq!(report.paths(), files.each_ref().map(|(path, _)| *path));
-    assert_eq!(report.each("/confidence"), ["high"; 10]);
+    assert_eq!(report.each("/confidence"), ["high"; 9]);
     assert_eq!(project.scan(&["README.md"]).lines(), [1]);
 }
 
@@ -81,6 +80,10 @@ fn what_is_not_searched_is_counted_or_named() {
     assert_eq!(project.scan(&[]).0["summary"]["binary_files"], 1);
     assert!(project.run(&["scan"]).stdout.contains("1 binary file not read"));
     project.scan(&["store.p12"]).assert_note("store.p12: skipped: not text");
+
+    let unmarked = Vec::from_iter("KEY=value\n".encode_utf16().flat_map(u16::to_le_bytes));
+    let report = Project::new().with(".env", unmarked).scan(&[]);
+    report.assert_note(".env: skipped: not text, or UTF-16 without a byte-order mark");
 
     project.write("dump.sql", "-- text\n".repeat(10_000));
     let dump = std::fs::File::options().append(true).open(project.path("dump.sql")).unwrap();

@@ -83,6 +83,12 @@ pub(super) struct FileKind {
     pub is_job: bool,
 }
 
+/// Whether a file is named as one of settings, and so should be text. Property lists are often binary.
+pub fn holds_settings(path: &str) -> bool {
+    matches!(FileKind::of(path).syntax, Syntax::Settings | Syntax::Environment)
+        && !path.ends_with(".plist")
+}
+
 /// A folder such as `local-env`, whose services live only on a developer's machine.
 fn is_local_setup(folder: &str) -> bool {
     let rest = folder.strip_prefix("local").map(|rest| rest.trim_start_matches(['-', '_']));

@@ -21,6 +21,7 @@ mod tests;
 
 use std::sync::LazyLock;
 
+pub use files::holds_settings;
 pub use mask::Mask;
 pub use names::is_secret_name;
 pub use secret::{Secret, SecretKind, merge};

@@ -6,7 +6,7 @@ use std::path::Path;
 use memchr::memmem;
 use sluice_finding::{LineIndex, Note, ReportPath};
 use sluice_ir::{Module, Span};
-use sluice_rules::secrets::Secret;
+use sluice_rules::secrets::{Secret, holds_settings};
 
 use super::name;
 use super::report::Holder;
@@ -14,7 +14,7 @@ use crate::Target;
 use crate::cache::{Key, Shelf};
 use crate::limits::SEARCHED_MEGABYTES;
 use crate::snapshot::{Kind, Snapshot};
-use crate::source::{SourceFile, decode, is_binary};
+use crate::source::{NOT_TEXT, SourceFile, decode, is_binary};
 use crate::test_code::{is_sample, is_test_code};
 
 /// Most files are read whole by the first read.
@@ -75,17 +75,17 @@ fn has_binary_ending(path: &Path) -> bool {
 }
 
 fn read_and_search(path: &Path, target: &Target) -> Searched {
+    let (name, below) = (name(path, target), target.below_argument(path));
     let text = match read(path, &target.snapshot) {
         Ok(Some(text)) => text,
-        Ok(None) if target.below_argument(path) != Path::new("") => return Searched::Binary,
-        Ok(None) => return Searched::Unread(target.skipped(path, "not text")),
+        Ok(None) if below != Path::new("") && !holds_settings(&name) => return Searched::Binary,
+        Ok(None) => return Searched::Unread(target.skipped(path, NOT_TEXT)),
         Err(cause) => return Searched::Unread(target.skipped(path, cause)),
     };
-    let secrets = sluice_rules::secrets::find(&name(path, target), &text);
+    let secrets = sluice_rules::secrets::find(&name, &text);
     if secrets.is_empty() {
         return Searched::Clean;
     }
-    let below = target.below_argument(path);
     let is_illustration = is_test_code(below) || is_sample(below);
     let (report_path, project_path) = (target.report_path(path), target.project_path(path));
     Searched::Holding(Box::new(TextFile {
@@ -111,7 +111,6 @@ fn read(path: &Path, snapshot: &Snapshot) -> io::Result<Option<String>> {
     }
     let mut bytes = Vec::with_capacity(size.min(HEAD_BYTES) as usize);
     file.by_ref().take(bytes.capacity() as u64).read_to_end(&mut bytes)?;
-    bytes.splice(..0, missing_byte_order_mark(&bytes).iter().copied());
     if is_binary(&decode(&bytes[..bytes.len().min(SAMPLE_BYTES)])) {
         return Ok(None);
     }
@@ -122,19 +121,6 @@ fn read(path: &Path, snapshot: &Snapshot) -> io::Result<Option<String>> {
     bytes.reserve(left as usize);
     file.take(left).read_to_end(&mut bytes)?;
     Ok(Some(decode(&bytes)))
-}
-
-/// Windows tools write UTF-16 without one, and then every other byte of ASCII is zero.
-fn missing_byte_order_mark(bytes: &[u8]) -> &'static [u8] {
-    let starts_with =
-        |unit: fn(&[u8]) -> bool| bytes.len() >= 16 && bytes[..16].chunks(2).all(unit);
-    if starts_with(|unit| unit[0] != 0 && unit[1] == 0) {
-        &[0xFF, 0xFE]
-    } else if starts_with(|unit| unit[0] == 0 && unit[1] != 0) {
-        &[0xFE, 0xFF]
-    } else {
-        &[]
-    }
 }
 
 impl From<&SourceFile> for TextFile {
