@@ -166,19 +166,3 @@ impl Codebase {
         Ok(text)
     }
 }
-
-impl Target {
-    /// The whole project that a file is in: its repository, or else the folder of its settings,
-    /// the working directory or its own folder.
-    pub fn around(file: &Path) -> Result<Self, ScanError> {
-        let target = Self::locate(&[file.into()])?;
-        let file = &target.arguments[0];
-        let nearby = Some(&*target.working_directory).filter(|above| file.starts_with(above));
-        let top = if target.in_repository {
-            Some(&*target.root)
-        } else {
-            target.config_file.as_deref().and_then(Path::parent).or(nearby).or(file.parent())
-        };
-        Ok(Self { arguments: vec![top.unwrap_or(file).into()], ..target })
-    }
-}

@@ -2,29 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::io;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
-
-use sluice_finding::ReportPath;
 
 use crate::snapshot::{Patched, Snapshot};
 use crate::limits::DATA_MEGABYTES;
-use crate::{Scan, ScanError, Target};
-
-/// A source file or template, as a scan read it.
-pub struct Analysed<'a> {
-    pub path: &'a ReportPath,
-    pub text: &'a str,
-    pub in_tests: bool,
-}
-
-impl Scan {
-    /// A page may be listed several times.
-    pub fn analysed(&self) -> impl Iterator<Item = Analysed<'_>> {
-        let files = self.units.iter().flat_map(|unit| &unit.files);
-        files.map(|it| Analysed { path: &it.report_path, text: &it.text, in_tests: it.in_tests })
-    }
-}
+use crate::{ScanError, Target};
 
 impl Target {
     /// The same with other bytes in some files. It shares the cache, so only what differs is
@@ -39,30 +22,6 @@ impl Target {
         let Self { snapshot, settings, arguments, .. } = Self::revision(&self.root, revision)?;
         let config_file = self.config_file.clone().filter(|it| settings.kind(it).is_some());
         Ok(Self { snapshot, settings, arguments, config_file, ..self.clone() })
-    }
-
-    /// The top of the project.
-    pub fn root(&self) -> &Path {
-        &self.root
-    }
-
-    /// The paths that were asked for.
-    pub fn arguments(&self) -> &[PathBuf] {
-        &self.arguments
-    }
-
-    pub fn working_directory(&self) -> &Path {
-        &self.working_directory
-    }
-
-    /// The absolute path of a file that a report names.
-    pub fn file(&self, path: &ReportPath) -> PathBuf {
-        let named = gix::path::from_byte_slice(path.as_bytes()).unwrap_or(Path::new(""));
-        let mut file = self.base.clone();
-        for part in named.components() {
-            if part == Component::ParentDir { _ = file.pop() } else { file.push(part) }
-        }
-        file
     }
 
     /// Of a regular file, by its absolute path.

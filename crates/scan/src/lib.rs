@@ -4,6 +4,7 @@
 //! text and modules), `unit` (one program for each language) and `findings`. Nothing here knows
 //! an output format.
 
+mod analysed;
 mod cache;
 pub mod cases;
 mod codebase;
@@ -16,6 +17,7 @@ mod findings;
 mod limits;
 mod lock;
 mod lowering;
+mod manifests;
 mod pages;
 mod passages;
 mod places;
@@ -39,16 +41,17 @@ use rayon::prelude::*;
 use sluice_finding::{Confidence, ScanResult};
 use sluice_ir::Language;
 
+pub use analysed::{Analysed, Code};
 pub use cache::{Cache, Store};
 pub use codebase::{Codebase, Linked};
 pub use config::{Config, Settings};
-pub use editing::Analysed;
 pub use error::ScanError;
 pub use passages::{Passage, Passages, VERDICTS_FILE};
 pub use sluice_rules::secrets::Mask;
-pub use snapshot::{ContentId, Repository};
+pub use snapshot::ContentId;
 pub use source::decode;
-pub use survey::{Code, Exemption, Survey};
+pub use suppression::Exemption;
+pub use survey::Survey;
 pub use target::Target;
 
 use crate::cache::Shelf;

@@ -28,7 +28,7 @@ pub(crate) type Outcome = Result<Lowering, String>;
 
 /// A lowering in its place.
 #[derive(Default)]
-pub(crate) struct Placed {
+pub(crate) struct FileModules {
     pub modules: Vec<(SourceFile, Module)>,
     pub note: Option<Note>,
     pub is_clean: bool,
@@ -45,13 +45,13 @@ pub(crate) struct Request<'a, R> {
 
 impl<R: Serialize> Request<'_, R> {
     /// `lower` is given the file's path in the project and its text.
-    pub fn load(&self, lower: impl FnOnce(&str, String) -> Outcome) -> Placed {
+    pub fn load(&self, lower: impl FnOnce(&str, String) -> Outcome) -> FileModules {
         let Self { path, target, in_tests, .. } = *self;
         let project_path = target.project_path(path);
         let (content, lowering) = match self.outcome(&project_path.to_string(), lower) {
             Ok(found) => found,
             Err(reason) => {
-                return Placed { note: Some(target.skipped(path, reason)), ..Placed::default() };
+                return FileModules { note: Some(target.skipped(path, reason)), ..FileModules::default() };
             }
         };
         let Lowering { text, modules, errors, is_clean } = lowering;
@@ -75,7 +75,7 @@ impl<R: Serialize> Request<'_, R> {
             };
             (file, module)
         });
-        Placed { modules: modules.collect(), note, is_clean }
+        FileModules { modules: modules.collect(), note, is_clean }
     }
 
     fn outcome(

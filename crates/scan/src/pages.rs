@@ -10,7 +10,7 @@ use sluice_ir::{Language, Module};
 use sluice_lower::{Format, Page};
 
 use crate::cache::Shelf;
-use crate::lowering::{Lowering, Placed, Request, caught, describe_errors};
+use crate::lowering::{Lowering, FileModules, Request, caught, describe_errors};
 use crate::source::SourceFile;
 use crate::{Target, skip};
 
@@ -23,7 +23,7 @@ pub(crate) struct PagePath {
 /// A plain page gives no module, and stays one of the other files.
 #[derive(Default)]
 pub(crate) struct Pages {
-    loaded: Vec<Placed>,
+    loaded: Vec<FileModules>,
     embedded: Vec<(SourceFile, Module)>,
     /// The files that may have given several modules.
     analysed: FxHashSet<ReportPath>,
@@ -48,7 +48,7 @@ impl Pages {
 
     /// Hands over the modules, and counts each file that has any once.
     pub fn add_to(&mut self, sources: &mut Vec<(SourceFile, Module)>, result: &mut ScanResult) {
-        for Placed { modules, note, .. } in self.loaded.drain(..) {
+        for FileModules { modules, note, .. } in self.loaded.drain(..) {
             self.analysed.extend(modules.first().map(|(file, _)| file.report_path.clone()));
             sources.extend(modules);
             result.notes.extend(note);
@@ -82,7 +82,7 @@ impl Pages {
     }
 }
 
-fn load(found: &PagePath, hosts: &[Language], target: &Target, shelf: Option<&Shelf>) -> Placed {
+fn load(found: &PagePath, hosts: &[Language], target: &Target, shelf: Option<&Shelf>) -> FileModules {
     let &PagePath { ref path, format, in_tests } = found;
     Request { path, in_tests, recipe: ("page", hosts), target, shelf }.load(|path, text| {
         let is_own_script = &skip::is_own_script;

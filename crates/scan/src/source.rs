@@ -10,7 +10,7 @@ use sluice_lower::Lowered;
 
 use crate::cache::{Key, Shelf};
 use crate::limits::PARSED_MEGABYTES;
-use crate::lowering::{Lowering, Placed, Request, caught, describe_errors};
+use crate::lowering::{Lowering, FileModules, Request, caught, describe_errors};
 use crate::snapshot::Snapshot;
 use crate::walk::SourcePath;
 use crate::{Target, secrets, skip};
@@ -57,7 +57,7 @@ pub(crate) fn load(found: &SourcePath, target: &Target, shelf: Option<&Shelf>) -
     let &SourcePath { ref path, language, named, in_tests } = found;
     let searched_as = secrets::name(path, target);
     let recipe = ("source", language, named, &searched_as);
-    let placed = Request { path, in_tests, recipe, target, shelf }.load(|name, text| {
+    let loaded = Request { path, in_tests, recipe, target, shelf }.load(|name, text| {
         if language == Language::JavaScript
             && !named
             && let Some(reason) = skip::script_reason(name, &text)
@@ -77,7 +77,7 @@ pub(crate) fn load(found: &SourcePath, target: &Target, shelf: Option<&Shelf>) -
             text,
         })
     });
-    let Placed { modules, note, is_clean } = placed;
+    let FileModules { modules, note, is_clean } = loaded;
     let mut modules = modules.into_iter();
     Loaded { source: modules.next(), embedded: modules.collect(), note, is_clean }
 }

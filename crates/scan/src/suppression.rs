@@ -3,9 +3,11 @@
 use std::ops::Range;
 
 use memchr::memmem;
-use sluice_finding::LineIndex;
+use sluice_finding::{Cwe, LineIndex};
 use sluice_ir::{Module, Span};
 use sluice_rules::{Rule, RuleSet};
+
+use crate::Config;
 
 const MARKER: &str = "sluice:";
 const FORM: &str = "write `sluice: ignore[rule] reason`";
@@ -21,6 +23,32 @@ pub(crate) struct Suppression<'a> {
     pub outside_rules: Vec<String>,
     /// It applies to findings that start within these bytes.
     pub covers: Range<usize>,
+}
+
+/// A well-formed inline suppression.
+pub struct Exemption {
+    pub line: u32,
+    /// It applies to findings that start within these bytes.
+    pub covers: Range<usize>,
+    /// The weaknesses of the rules that it names.
+    pub cwes: Vec<Cwe>,
+    /// The outside scanners' rules that it names.
+    pub outside_rules: Vec<String>,
+}
+
+impl Exemption {
+    pub fn all(text: &str, module: &Module, config: &Config) -> Vec<Self> {
+        let comments = find(text, module, &config.rules).into_iter();
+        let exemptions = comments.filter_map(|comment| {
+            Some(Self {
+                line: comment.line,
+                covers: comment.covers,
+                cwes: comment.rules.ok()?.iter().map(|rule| rule.cwe()).collect(),
+                outside_rules: comment.outside_rules,
+            })
+        });
+        exemptions.collect()
+    }
 }
 
 pub(crate) fn find<'a>(text: &str, module: &Module, rules: &'a RuleSet) -> Vec<Suppression<'a>> {

@@ -1,20 +1,18 @@
-//! What layers outside the engine may know of a scan: its files, and what their code declares.
+//! The files that a scan looks at, for the layers outside the engine.
 
 use std::collections::BTreeSet;
 use std::io;
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
-use sluice_finding::{Cwe, ReportPath};
-use sluice_ir::{Language, Module, Program};
+use sluice_finding::ReportPath;
 
 use crate::exclusions::{Exclusions, IGNORE_FILE};
 use crate::limits::DATA_MEGABYTES;
 use crate::snapshot::{Opened, Repository};
 use crate::test_code::is_test_code;
-use crate::{Config, Scan, ScanError, Target, skip, source, suppression, walk};
+use crate::{Config, ScanError, Target, skip, source, walk};
 
 /// The files that a scan of a target looks at. Every path is absolute.
 pub struct Survey<'a> {
@@ -137,58 +135,5 @@ impl<'a> Survey<'a> {
     /// The nearest one.
     fn argument_above<'p>(&self, path: &'p Path) -> Option<&'p Path> {
         path.ancestors().find(|above| self.arguments().iter().any(|argument| argument == above))
-    }
-}
-
-/// The analysed files of one language.
-pub struct Code<'a> {
-    pub language: Language,
-    pub program: &'a Program,
-    /// The text of each of the program's modules.
-    pub texts: Vec<&'a str>,
-}
-
-impl Code<'_> {
-    pub fn is_standard_library(&self, name: &str) -> bool {
-        self.language == Language::Python && sluice_lower::is_python_standard_library(name)
-    }
-}
-
-impl Scan {
-    pub fn code(&self) -> Vec<Code<'_>> {
-        let code = self.units.iter().filter_map(|unit| {
-            Some(Code {
-                language: unit.files.first()?.language,
-                program: &unit.program,
-                texts: unit.files.iter().map(|file| file.text.as_str()).collect(),
-            })
-        });
-        code.collect()
-    }
-}
-
-/// A well-formed inline suppression.
-pub struct Exemption {
-    pub line: u32,
-    /// It applies to findings that start within these bytes.
-    pub covers: Range<usize>,
-    /// The weaknesses of the rules that it names.
-    pub cwes: Vec<Cwe>,
-    /// The outside scanners' rules that it names.
-    pub outside_rules: Vec<String>,
-}
-
-impl Exemption {
-    pub fn all(text: &str, module: &Module, config: &Config) -> Vec<Self> {
-        let comments = suppression::find(text, module, &config.rules).into_iter();
-        let exemptions = comments.filter_map(|comment| {
-            Some(Self {
-                line: comment.line,
-                covers: comment.covers,
-                cwes: comment.rules.ok()?.iter().map(|rule| rule.cwe()).collect(),
-                outside_rules: comment.outside_rules,
-            })
-        });
-        exemptions.collect()
     }
 }

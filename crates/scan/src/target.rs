@@ -1,6 +1,6 @@
 //! The paths that were asked for, and the project around them.
 
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use sluice_finding::{Note, NoteKind, ReportPath};
@@ -23,7 +23,7 @@ pub struct Target {
     pub(crate) working_directory: PathBuf,
     pub(crate) in_repository: bool,
     /// The nearest `sluice.toml`, which is not looked for beyond the repository.
-    pub config_file: Option<PathBuf>,
+    pub(crate) config_file: Option<PathBuf>,
     /// Where the files are read from.
     pub(crate) snapshot: Snapshot,
     /// Where `sluice.toml` and `.sluiceignore` are read from: a change does not set its own terms.
@@ -70,6 +70,20 @@ impl Target {
             arguments,
             working_directory,
         })
+    }
+
+    /// The whole project that a file is in: its repository, or else the folder of its settings,
+    /// the working directory or its own folder.
+    pub fn around(file: &Path) -> Result<Self, ScanError> {
+        let target = Self::locate(&[file.into()])?;
+        let file = &target.arguments[0];
+        let nearby = Some(&*target.working_directory).filter(|above| file.starts_with(above));
+        let top = if target.in_repository {
+            Some(&*target.root)
+        } else {
+            target.config_file.as_deref().and_then(Path::parent).or(nearby).or(file.parent())
+        };
+        Ok(Self { arguments: vec![top.unwrap_or(file).into()], ..target })
     }
 
     /// The whole of a revision, in the checkout that has this directory at its top.
@@ -140,6 +154,30 @@ impl Target {
     pub(crate) fn copy_of(origin: &Self, root: &Path) -> Result<Self, ScanError> {
         let origin = Some(origin.root.clone());
         Ok(Self { base: root.into(), config_file: None, origin, ..Self::isolated(root)? })
+    }
+
+    /// The top of the project.
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// The paths that were asked for.
+    pub fn arguments(&self) -> &[PathBuf] {
+        &self.arguments
+    }
+
+    pub fn working_directory(&self) -> &Path {
+        &self.working_directory
+    }
+
+    /// The absolute path of a file that a report names.
+    pub fn file(&self, path: &ReportPath) -> PathBuf {
+        let named = gix::path::from_byte_slice(path.as_bytes()).unwrap_or(Path::new(""));
+        let mut file = self.base.clone();
+        for part in named.components() {
+            if part == Component::ParentDir { _ = file.pop() } else { file.push(part) }
+        }
+        file
     }
 
     pub(crate) fn is_whole_project(&self) -> bool {

@@ -1,16 +1,16 @@
 //! The files of one language, linked into a program.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 
 use rustc_hash::FxHashMap;
-use sluice_finding::{Note, NoteKind};
+use sluice_finding::Note;
 use sluice_flow::{Earlier, Options, Outcome};
-use sluice_ir::{Language, Module, ModuleId, Name, Program};
+use sluice_ir::{Language, Module, ModuleId, Program};
 use sluice_lower::Project;
 
 use crate::cache::{Key, Pack, Shelf};
-use crate::source::{SourceFile, read_text};
+use crate::manifests::{read_manifests, read_properties};
+use crate::source::SourceFile;
 use crate::walk::Inventory;
 use crate::{Config, ScanError, Target};
 
@@ -36,7 +36,7 @@ impl Unit {
 
         let manifests = read_manifests(language, &inventory.manifests, target, notes);
         let settings = match language {
-            Language::Java => read_settings(&inventory.properties, target, notes),
+            Language::Java => read_properties(&inventory.properties, target, notes),
             _ => FxHashMap::default(),
         };
         let code: Vec<&str> =
@@ -100,68 +100,4 @@ impl Unit {
     pub fn module(&self, module: ModuleId) -> &Module {
         &self.program.modules[module.index()]
     }
-}
-
-fn read_all<'a>(
-    paths: impl IntoIterator<Item = &'a PathBuf>,
-    target: &Target,
-    notes: &mut Vec<Note>,
-) -> Vec<(&'a PathBuf, String)> {
-    let read = |path: &'a PathBuf| {
-        let text = read_text(path, &target.snapshot)
-            .map_err(|error| notes.push(target.skipped(path, error)));
-        Some((path, text.ok()?))
-    };
-    paths.into_iter().filter_map(read).collect()
-}
-
-fn read_manifests(
-    language: Language,
-    paths: &[PathBuf],
-    target: &Target,
-    notes: &mut Vec<Note>,
-) -> Vec<(String, String)> {
-    let is_own = |path: &&PathBuf| {
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
-        sluice_lower::language_of_manifest(&name) == Some(language)
-    };
-    let mut manifests = Vec::new();
-    for (path, text) in read_all(paths.iter().filter(is_own), target, notes) {
-        match sluice_lower::manifest_fault(language, &text) {
-            None => manifests.push((target.project_path(path).to_string(), text)),
-            Some(fault) => notes.push(
-                target
-                    .skipped(path, format!("{fault}, so imports that rely on it are not followed")),
-            ),
-        }
-    }
-    manifests
-}
-
-fn read_settings(
-    paths: &[PathBuf],
-    target: &Target,
-    notes: &mut Vec<Note>,
-) -> FxHashMap<Name, Vec<Name>> {
-    let mut settings = FxHashMap::<Name, Vec<Name>>::default();
-    for (path, text) in read_all(paths, target, notes) {
-        let mut entries =
-            java_properties::PropertiesIter::new_with_encoding(text.as_bytes(), encoding_rs::UTF_8);
-        // Within one file, a key's last value is the one that Java keeps.
-        let mut own = FxHashMap::default();
-        let outcome = entries.read_into(|key, value| {
-            own.insert(key, value);
-        });
-        if let Err(error) = outcome {
-            notes.push(Note { kind: NoteKind::PartlyRead, ..target.skipped(path, error) });
-        }
-        for (key, value) in own {
-            let (values, value) =
-                (settings.entry(key.as_str().into()).or_default(), value.as_str().into());
-            if !values.contains(&value) {
-                values.push(value);
-            }
-        }
-    }
-    settings
 }

@@ -15,7 +15,7 @@ use sluice_finding::{
 
 use self::limits::{Kept, Selection};
 use crate::{
-    TOOL_NAME, TOOL_VERSION, json, json_change, json_controls, json_triage, notices, remarks,
+    TOOL_NAME, TOOL_VERSION, json, notices, remarks,
     triage, write_json,
 };
 
@@ -73,7 +73,7 @@ impl Serialize for Run<'_> {
             &json!({ SOURCE_ROOT: { "uri": base_uri(result) } }),
         )?;
         run.serialize_entry("invocations", &[invocation])?;
-        let taxonomies = json_controls::taxonomies(result);
+        let taxonomies = json::controls::taxonomies(result);
         if !taxonomies.is_empty() {
             run.serialize_entry("taxonomies", &taxonomies)?;
         }
@@ -82,9 +82,9 @@ impl Serialize for Run<'_> {
         let mut properties =
             json!({ "suppressed": result.summary.suppressed, "scanners": scanners });
         if let Some(change) = &result.change {
-            properties["change"] = json_change::summary(change);
+            properties["change"] = json::change::summary(change);
         }
-        if let Some(totals) = json_triage::totals(result) {
+        if let Some(totals) = json::triage::totals(result) {
             properties["triage"] = totals;
             // GitHub would open an alert for each of these if they were among the results.
             let dismissed =
@@ -92,7 +92,7 @@ impl Serialize for Run<'_> {
             properties[read::DISMISSED_KEY] = dismissed.collect();
         }
         if let Some(usage) = &result.llm {
-            properties["llm"] = json_triage::usage(usage);
+            properties["llm"] = json::triage::usage(usage);
         }
         run.serialize_entry("properties", &properties)?;
         run.end()
@@ -170,12 +170,12 @@ fn result(kept: &Kept<'_>, rules: &[&RuleInfo], whole: &ScanResult) -> Value {
     if let Some(dependency) = &finding.dependency {
         result["properties"]["dependency"] = json!(json::Dependency::new(dependency));
     }
-    if let Some(judgement) = json_triage::judgement(finding, whole) {
+    if let Some(judgement) = json::triage::judgement(finding, whole) {
         result["properties"]["triage"] = judgement;
     }
     if !whole.control_refs(finding).is_empty() {
-        result["taxa"] = json_controls::taxa(finding, whole).into();
-        result["properties"]["controlRefs"] = json!(json_controls::Reference::all(finding, whole));
+        result["taxa"] = json::controls::taxa(finding, whole).into();
+        result["properties"]["controlRefs"] = json!(json::controls::Reference::all(finding, whole));
     }
     if let Some(outcome) = whole.control_outcome(finding) {
         result["properties"]["controlOutcome"] = outcome.name().into();
@@ -187,7 +187,7 @@ fn result(kept: &Kept<'_>, rules: &[&RuleInfo], whole: &ScanResult) -> Value {
     if let Some(introduction) = introduction {
         let is_old = introduction.is_new_source || !introduction.removed_checks.is_empty();
         result["baselineState"] = if is_old { "updated" } else { "new" }.into();
-        result["properties"]["change"] = json_change::introduction(introduction);
+        result["properties"]["change"] = json::change::introduction(introduction);
     }
     result["locations"] = Value::Array(vec![place]);
     if let Ok(index) = rules.binary_search_by_key(&&rule.id, |listed| &listed.id) {

@@ -9,8 +9,7 @@ use sluice_finding::Comparison;
 
 use super::error::{described, unless_lost};
 use super::{Change, NOTHING, ReviewError};
-use crate::Repository;
-use crate::snapshot::Listing;
+use crate::snapshot::{Listing, Repository};
 use crate::target::resolve;
 
 const USUAL_DEFAULTS: [&str; 4] = ["main", "master", "trunk", "develop"];

@@ -11,7 +11,7 @@ use sluice_finding::{Claim, Edit, StepKind};
 use super::Side;
 use super::diff::{Diff, EditedFile};
 use super::lines::Anchor;
-use super::passage::{Check, Passage};
+use super::guards::{Check, TracedFunction};
 use super::ties::{Function, Ties, edit, words};
 
 pub(super) struct Checks<'a> {
@@ -47,7 +47,7 @@ impl<'a> Checks<'a> {
             let Some(file) = self.diff.file(side, &goal.path) else { continue };
             for function in ties.around(goal).into_iter().filter(|&it| seen.insert(it)) {
                 let here = steps().map(|step| &step.location).filter(|it| it.path == goal.path);
-                let found = Passage::new(ties.code, function, here).checks(goal);
+                let found = TracedFunction::new(ties.code, function, here).checks(goal);
                 checks.extend(found.into_iter().map(|check| (file, function, check)));
             }
         }

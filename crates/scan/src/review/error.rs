@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use gix::ObjectId;
 
-use crate::{Repository, ScanError};
+use crate::ScanError;
+use crate::snapshot::Repository;
 
 #[derive(Debug, thiserror::Error)]
 pub enum ReviewError {

@@ -4,15 +4,16 @@
 //! time. `compare` pairs their findings, with the help of `diff`, and `ties` finds the edits behind
 //! those that are left over. `checks` finds the pairs that have lost a check.
 
+mod causes;
 mod checkout;
 mod checks;
 mod compare;
 mod diff;
 mod error;
 mod export;
+mod guards;
 mod history;
 mod lines;
-mod passage;
 mod patch;
 mod plan;
 mod push;

@@ -19,7 +19,7 @@ pub(crate) use difference::is_too_long;
 pub(crate) use disk::Disk;
 pub(crate) use listing::{Directory, Entry, Kind, Listing};
 pub(crate) use patched::Patched;
-pub use repository::Repository;
+pub(crate) use repository::Repository;
 
 /// Names a file's exact bytes: it is the id that they have as a git blob.
 pub type ContentId = gix::ObjectId;

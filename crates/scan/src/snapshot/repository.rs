@@ -12,7 +12,7 @@ use crate::lock::lock;
 
 /// Its clones share what has been read.
 #[derive(Clone)]
-pub struct Repository(Arc<Shared>);
+pub(crate) struct Repository(Arc<Shared>);
 
 struct Shared {
     root: PathBuf,
@@ -26,12 +26,12 @@ struct Shared {
 
 impl Repository {
     /// `root` is the top of a checkout, and is free of symbolic links.
-    pub(crate) fn open(root: &Path) -> io::Result<Self> {
+    pub fn open(root: &Path) -> io::Result<Self> {
         let git = gix::open_opts(root, gix::open::Options::isolated()).map_err(io::Error::other)?;
         Ok(Self::new(git, root))
     }
 
-    pub(crate) fn new(git: gix::Repository, root: &Path) -> Self {
+    pub fn new(git: gix::Repository, root: &Path) -> Self {
         Self(Arc::new(Shared {
             root: root.into(),
             git: git.into_sync(),
@@ -45,7 +45,7 @@ impl Repository {
         &self.0.root
     }
 
-    pub(crate) fn with<T>(&self, work: impl FnOnce(&gix::Repository) -> T) -> T {
+    pub fn with<T>(&self, work: impl FnOnce(&gix::Repository) -> T) -> T {
         let idle = lock(&self.0.idle).pop();
         let git = idle.unwrap_or_else(|| self.0.git.to_thread_local());
         let outcome = work(&git);
@@ -54,7 +54,7 @@ impl Repository {
     }
 
     /// The usual index, or the one in `file`. A repository that has none yet gives an empty one.
-    pub(crate) fn index(&self, file: Option<&Path>) -> io::Result<gix::index::File> {
+    pub fn index(&self, file: Option<&Path>) -> io::Result<gix::index::File> {
         self.with(|git| {
             let path = file.map_or_else(|| git.index_path(), Into::into);
             gix::index::File::at_or_default(path, git.object_hash(), false, Default::default())
@@ -62,18 +62,18 @@ impl Repository {
         })
     }
 
-    pub(crate) fn size(&self, id: ObjectId) -> io::Result<u64> {
+    pub fn size(&self, id: ObjectId) -> io::Result<u64> {
         let header = self.with(|git| git.try_find_header(id));
         Ok(self.found(id, header)?.size())
     }
 
-    pub(crate) fn object(&self, id: ObjectId) -> io::Result<Vec<u8>> {
+    pub fn object(&self, id: ObjectId) -> io::Result<Vec<u8>> {
         let object = self.with(|git| Ok(git.try_find_object(id)?.map(|it| it.detach().data)));
         self.found(id, object)
     }
 
     /// Each tree is read once, however many commits share it.
-    pub(crate) fn tree(&self, id: ObjectId) -> io::Result<Arc<Directory>> {
+    pub fn tree(&self, id: ObjectId) -> io::Result<Arc<Directory>> {
         if let Some(known) = lock(&self.0.trees).get(&id) {
             return Ok(known.clone());
         }
@@ -88,7 +88,7 @@ impl Repository {
         lock(&self.0.lost).clone()
     }
 
-    pub(crate) fn forget_lost(&self) {
+    pub fn forget_lost(&self) {
         *lock(&self.0.lost) = None;
     }
 

@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use sluice_finding::{ControlInfo, ControlRef, Finding, Framework, Outcome, ScanResult};
 
-use crate::json_triage;
+use super::triage;
 
 #[derive(Serialize)]
 pub(crate) struct Reference<'a> {
@@ -24,7 +24,7 @@ impl<'a> Reference<'a> {
             id: &reference.control.id,
             confirmed: (result.judgement_under(finding, reference))
                 .is_some_and(|it| it.outcome() == Outcome::Confirmed),
-            triage: reference.judgement.as_ref().map(json_triage::described),
+            triage: reference.judgement.as_ref().map(triage::described),
         };
         result.control_refs(finding).iter().map(new).collect()
     }

@@ -4,7 +4,7 @@
 use serde_json::{Value, json};
 use sluice_finding::{Exploration, Family, Hunt, Sorting, Suspicion, Tie};
 
-use crate::json_triage::evidence;
+use super::triage::evidence;
 
 pub(crate) fn summary(hunt: &Hunt) -> Value {
     json!({

@@ -13,7 +13,7 @@ use crate::Code;
 const MAX_PARTS: usize = 64;
 
 /// One function of a trace.
-pub(super) struct Passage<'a> {
+pub(super) struct TracedFunction<'a> {
     module: &'a Module,
     function: &'a Function,
     text: &'a str,
@@ -30,7 +30,7 @@ pub(super) struct Check<'a> {
     pub variables: Vec<&'a str>,
 }
 
-impl<'a> Passage<'a> {
+impl<'a> TracedFunction<'a> {
     pub fn new<'l>(
         code: &'a Code<'a>,
         (module, function): ties::Function,

@@ -1,26 +1,31 @@
 //! Version 1 of the JSON report. Its types are its own, so that no refactoring changes the format.
 
+pub(crate) mod change;
+pub(crate) mod controls;
+mod hunt;
+pub(crate) mod triage;
+
 use std::io::{self, Write};
 
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 use sluice_finding::{self as finding, Imported, InputKind, NoteKind, ScanResult, StepKind};
 
-use crate::json_controls::Reference;
-use crate::{TOOL_NAME, TOOL_VERSION, json_change, json_hunt, json_triage, remarks, write_json};
+use self::controls::Reference;
+use crate::{TOOL_NAME, TOOL_VERSION, remarks, write_json};
 
 const VERSION: u32 = 1;
 
 pub(crate) fn write(result: &ScanResult, out: &mut dyn Write) -> io::Result<()> {
-    let triage = json_triage::totals(result);
+    let triage = triage::totals(result);
     let report = Report {
         version: VERSION,
         tool: Tool { name: TOOL_NAME, version: TOOL_VERSION },
         findings: Findings(&result.findings, result),
         dismissed: triage.is_some().then_some(Findings(&result.triage.dismissed, result)),
-        hunt: result.hunt.as_ref().map(json_hunt::summary),
-        llm: result.llm.as_ref().map(json_triage::usage),
-        change: result.change.as_ref().map(json_change::summary),
+        hunt: result.hunt.as_ref().map(hunt::summary),
+        llm: result.llm.as_ref().map(triage::usage),
+        change: result.change.as_ref().map(change::summary),
         notes: result.notes.iter().map(Note::new).collect(),
         scanners: result.scanners.iter().map(Scanner::new).collect(),
         summary: Summary {
@@ -150,8 +155,8 @@ impl<'a> Finding<'a> {
             control_refs: Reference::all(finding, result),
             control_outcome: result.control_outcome(finding).map(|it| it.name()),
             dependency: finding.dependency.as_deref().map(Dependency::new),
-            change: result.introduction(finding).map(json_change::introduction),
-            triage: json_triage::judgement(finding, result),
+            change: result.introduction(finding).map(change::introduction),
+            triage: triage::judgement(finding, result),
             outdated_verdict: result.triage.outdated.get(&finding.fingerprint),
         }
     }
