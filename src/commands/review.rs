@@ -68,7 +68,7 @@ impl Options {
         // Bad input is reported however short the deadline is.
         let changes = choose(&Checkout::discover(".".as_ref())?)?;
         let configured = |change: Change| {
-            let config = self.shared.config(&change.target());
+            let config = self.shared.settings.config(&change.target());
             Ok((
                 config.context(
                     "cannot use the settings, which are the base's unless --config names others",
@@ -144,7 +144,7 @@ impl Options {
             run: &run,
         });
         let progress = |progress| line.update(progress);
-        let (scanner, mut latest) = (self.shared.scanner()?, Vec::new());
+        let (scanner, mut latest) = (self.shared.settings.scanner()?, Vec::new());
         let indexes =
             ManuallyDrop::new(Vec::from_iter(changes.iter().map(|_| triage::LazyIndex::new())));
         let kept = || verdicts.iter().zip(indexes.iter());

@@ -31,11 +31,11 @@ pub fn run(arguments: Arguments) -> anyhow::Result<Status> {
     let baseline = arguments.baseline.read()?;
     let target = Target::locate(&arguments.paths)?;
     // The process ends after this command, so freeing the models and programs is wasted time.
-    let config = ManuallyDrop::new(arguments.shared.config(&target)?);
+    let config = ManuallyDrop::new(arguments.shared.settings.config(&target)?);
     let verdicts = arguments.triage.verdicts(&target)?;
     let scan = {
         let line = ProgressLine::start();
-        let scanner = arguments.shared.scanner()?;
+        let scanner = arguments.shared.settings.scanner()?;
         let mut scan = scanner.scan(&target, &config, &|progress| line.update(progress))?;
         arguments.outside.add_to(&mut scan, &target, &config, &line)?;
         arguments.baseline.apply(baseline, &mut scan.result)?;

@@ -26,7 +26,7 @@ pub struct Options {
     #[command(flatten)]
     exit: Exit,
     #[command(flatten)]
-    settings: Settings,
+    pub settings: Settings,
 }
 
 /// Where a report goes.
@@ -141,14 +141,6 @@ impl Settings {
 }
 
 impl Options {
-    pub fn scanner(&self) -> anyhow::Result<Scanner> {
-        self.settings.scanner()
-    }
-
-    pub fn config(&self, target: &Target) -> anyhow::Result<Config> {
-        self.settings.config(target)
-    }
-
     /// Adds exact fixes to a result, if the format shows them.
     pub fn suggest(
         &self,

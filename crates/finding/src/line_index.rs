@@ -102,6 +102,12 @@ impl<'a> LineIndex<'a> {
         self.text.ceil_char_boundary(start)
     }
 
+    /// The inverse of [`Self::position`], if the text has such a line.
+    pub fn offset(&self, Position { line, column, .. }: Position) -> Option<usize> {
+        let before = column.saturating_sub(1) as usize;
+        Some(self.advance(self.line(line)?, before, ColumnUnit::Characters))
+    }
+
     pub fn location(&self, path: ReportPath, range: Range<usize>) -> Location {
         let start = self.text.floor_char_boundary(range.start);
         let end = self.text.floor_char_boundary(range.end).max(start);

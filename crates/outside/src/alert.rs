@@ -32,6 +32,12 @@ impl Report {
         Self { runs: vec![run], ..Self::default() }
     }
 
+    pub(crate) fn failed(scanner: &str, cause: String) -> Self {
+        let mut report = Self::of(scanner, None);
+        report.fail(cause);
+        report
+    }
+
     /// The first cause stands. Whatever was found is still reported.
     pub(crate) fn fail(&mut self, cause: impl Into<String>) {
         if let Some(run) = self.runs.first_mut() {

@@ -10,7 +10,7 @@ use sluice_finding::{
     ColumnUnit, Confidence, Excerpt, Finding, Fingerprint, Flow, FlowId, InputKind, Likeness,
     Location, Note, NoteKind, PlaceId, PlaceName, Position, ReportPath, RuleInfo, Step, StepKind,
 };
-use sluice_report::sarif_reader::Place;
+use sluice_report::sarif_reader::{Place, distinct};
 use sluice_scan::{Code, Mask, Survey};
 
 use crate::alert::{Alert, Subject};
@@ -80,7 +80,7 @@ impl<'a> Tree<'a> {
 
     pub fn same_scope(&self, one: &Location, other: &Location) -> bool {
         self.sheets.get(&one.path).is_none_or(|sheet| {
-            let function = |place| sheet.offset(place).map(|offset| sheet.function_at(offset));
+            let function = |place: &Location| Some(sheet.function_at(sheet.lines.offset(place.start)?));
             function(one) == function(other)
         })
     }
@@ -258,16 +258,13 @@ pub(crate) fn described(rule: &RuleInfo, mask: &Mask) -> Arc<RuleInfo> {
             && url.bytes().all(is_plain)
             && mask.text(url) == **url
     };
-    let mut cwes = rule.cwes.clone();
-    let mut seen = rustc_hash::FxHashSet::default();
-    cwes.retain(|cwe| seen.insert(*cwe));
     Arc::new(RuleInfo {
         description: or(tidy(&rule.description, mask), &title),
         remedy: tidy(&rule.remedy, mask),
         url: rule.url.as_ref().filter(is_link).cloned(),
         id,
         title,
-        cwes,
+        cwes: distinct(rule.cwes.clone()),
         severity: rule.severity,
         precision: rule.precision,
     })

@@ -117,7 +117,7 @@ fn claims(
         let mut claim = tree.claim(entry, mask);
         let Finding { rule, location, .. } = &claim.finding;
         if let Some((file, sheet)) = analysed
-            && let (Some(module), Some(offset)) = (sheet.module, sheet.offset(location))
+            && let (Some(module), Some(offset)) = (sheet.module, sheet.lines.offset(location.start))
         {
             let all = exemptions
                 .entry(file)

@@ -22,7 +22,7 @@ static LITERAL: LazyLock<Regex> = LazyLock::new(|| {
 /// Treats any alert about a credential as a leak, and replaces words that may quote it.
 pub(crate) fn recognise(alert: &mut Alert) {
     let Alert { rule, subject, message, .. } = alert;
-    let names_credential = rule.cwes.iter().any(|cwe| cwe.is_sibling(Cwe::HARD_CODED_CREDENTIAL));
+    let names_credential = rule.is_about_secrets();
     if names_credential && matches!(subject, Subject::Code) {
         *subject = Subject::Secret(Leak::default());
     }

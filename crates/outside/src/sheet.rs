@@ -61,11 +61,6 @@ impl<'a> Sheet<'a> {
         self.lines.location(self.report_path.clone(), range)
     }
 
-    pub fn offset(&self, location: &Location) -> Option<usize> {
-        let (line, before) = (self.lines.line(location.start.line)?, location.start.column - 1);
-        Some(self.lines.advance(line, before as usize, ColumnUnit::Characters))
-    }
-
     /// The innermost function.
     pub fn function_at(&self, offset: usize) -> FunctionId {
         let Some(module) = self.module else { return FunctionId::TOP_LEVEL };

@@ -1,8 +1,8 @@
 //! What every format says in words of a hunt.
 
-use std::collections::BTreeMap;
-
 use sluice_finding::{Dropped, Hunt, ScanResult, counted};
+
+use crate::tally;
 
 /// A sentence for each reason why some of the hunt was not done.
 pub fn hunt_warnings(result: &ScanResult) -> Vec<String> {
@@ -12,13 +12,13 @@ pub fn hunt_warnings(result: &ScanResult) -> Vec<String> {
         _ => None,
     });
     let mut warnings: Vec<String> =
-        tally(&hunt.failures).map(|(why, _)| format!("the hunt did not run: {why}")).collect();
+        tally(&hunt.failures).iter().map(|(why, _)| format!("the hunt did not run: {why}")).collect();
     let unexplored = tally(hunt.explorations.iter().filter_map(|it| it.failure.as_ref()));
     warnings.extend(
-        unexplored
+        unexplored.into_iter()
             .map(|(why, count)| format!("the hunt failed in {}: {why}", counted(count, "place"))),
     );
-    warnings.extend(tally(unsorted).map(|(why, count)| {
+    warnings.extend(tally(unsorted).into_iter().map(|(why, count)| {
         format!("the hunt left {} unsorted, and so unreported: {why}", counted(count, "suspicion"))
     }));
     warnings.extend((hunt.left_out > 0).then(|| {
@@ -33,12 +33,4 @@ pub(crate) fn total(hunt: &Hunt) -> String {
     let reported = hunt.suspicions.iter().filter(|it| it.outcome.is_ok()).count();
     let suspicions = counted(hunt.suspicions.len(), "suspicion");
     format!("hunted in {}, and kept {reported} of {suspicions}", counted(explored, "place"))
-}
-
-fn tally<'a>(
-    reasons: impl IntoIterator<Item = &'a String>,
-) -> impl Iterator<Item = (&'a String, usize)> {
-    let mut counts = BTreeMap::new();
-    reasons.into_iter().for_each(|why| *counts.entry(why).or_default() += 1);
-    counts.into_iter()
 }

@@ -18,6 +18,7 @@ mod triage;
 pub mod wording;
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::time::SystemTime;
 
@@ -62,6 +63,13 @@ fn worst_first(findings: &[Finding]) -> Vec<usize> {
     let mut order: Vec<usize> = (0..findings.len()).collect();
     order.sort_by_key(|&index| Reverse((findings[index].severity, findings[index].confidence)));
     order
+}
+
+/// Each item once, in order, with how often it occurs.
+fn tally<T: Ord>(items: impl IntoIterator<Item = T>) -> Vec<(T, usize)> {
+    let mut counts = BTreeMap::new();
+    items.into_iter().for_each(|item| *counts.entry(item).or_default() += 1);
+    counts.into_iter().collect()
 }
 
 /// Indented, and with a final line feed.

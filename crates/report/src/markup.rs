@@ -15,12 +15,14 @@ pub fn code(text: &str) -> String {
 
 /// One line in which only pairs of backticks keep their meaning.
 pub fn prose(text: &str) -> String {
+    spans(text).map(|(part, is_code)| if is_code { code(part) } else { escaped(part) }).collect()
+}
+
+/// The parts of a text, each with whether it stands between backticks. Unless those all pair up,
+/// the text is one plain part.
+pub(crate) fn spans(text: &str) -> impl Iterator<Item = (&str, bool)> {
     let is_paired = text.matches('`').count().is_multiple_of(2) && !text.contains("``");
-    if !is_paired {
-        return escaped(text);
-    }
-    let parts = text.split('`').enumerate();
-    parts.map(|(index, part)| if index % 2 == 1 { code(part) } else { escaped(part) }).collect()
+    text.split(move |it| is_paired && it == '`').zip([false, true].into_iter().cycle())
 }
 
 fn escaped(text: &str) -> String {

@@ -1,13 +1,11 @@
 //! What every format says in words of people's and models' judgements.
 
-use std::collections::BTreeMap;
-
 use sluice_finding::{
     Evidence, Finding, Judgement, LlmUsage, Opinion, Outcome, ScanResult, counted,
 };
 
-use crate::hunt;
 use crate::notices::Statement;
+use crate::{hunt, tally};
 
 /// How many different reasons for leaving findings unjudged are given.
 const MAX_WARNINGS: usize = 10;
@@ -22,13 +20,10 @@ pub(crate) fn statements(result: &ScanResult) -> impl Iterator<Item = Statement>
 
 /// A sentence for each reason why findings are unjudged, the commonest first.
 pub fn unjudged_warnings(result: &ScanResult) -> Vec<String> {
-    let mut counts = BTreeMap::<&str, usize>::new();
-    for judgement in result.triage.judgements.values() {
-        if let Judgement::Unjudged(why) = judgement {
-            *counts.entry(why).or_default() += 1;
-        }
-    }
-    let mut counts = Vec::from_iter(counts);
+    let mut counts = tally(result.triage.judgements.values().filter_map(|it| match it {
+        Judgement::Unjudged(why) => Some(why.as_str()),
+        _ => None,
+    }));
     counts.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
     let rest: usize = counts.drain(counts.len().min(MAX_WARNINGS)..).map(|it| it.1).sum();
     counts.extend((rest > 0).then_some(("other reasons, which each finding gives", rest)));

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use serde::Deserialize;
-use sluice_finding::{Confidence, FailOn};
+use sluice_finding::{Confidence, FailOn, RuleInfo};
 use sluice_flow::model::{AccessSpec, ConventionSpec, ModelSpec, RouterSpec};
 use sluice_ir::Language;
 use sluice_rules::{
@@ -104,6 +104,12 @@ impl Config {
             excluded: self.excluded.clone(),
             excluded_patterns: self.excluded_patterns.clone(),
         }
+    }
+
+    /// Sorted by id.
+    pub(crate) fn enabled_rules(&self) -> Vec<Arc<RuleInfo>> {
+        let enabled = self.rules.rules().into_iter().filter(|rule| self.settings.is_enabled(rule));
+        enabled.map(|rule| rule.info.clone()).collect()
     }
 
     /// From the target's own `sluice.toml`, or the defaults if it has none.

@@ -173,10 +173,9 @@ fn analyse(
         },
     );
 
-    let enabled = rules.rules().into_iter().filter(|rule| settings.is_enabled(rule));
     let mut result = ScanResult {
         base: target.base.clone(),
-        rules: enabled.map(|rule| rule.info.clone()).collect(),
+        rules: config.enabled_rules(),
         notes: std::mem::take(&mut inventory.notes),
         ..ScanResult::default()
     };

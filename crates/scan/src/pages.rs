@@ -74,10 +74,8 @@ impl Pages {
     fn merge_findings(&self, findings: &mut Vec<Finding>) {
         let is_own = |finding: &mut Finding| self.analysed.contains(&finding.location.path);
         let mut own: Vec<Finding> = findings.extract_if(.., is_own).collect();
-        let place =
-            |it: &Finding| (it.location.path.clone(), it.location.start, it.rule.id.clone());
-        own.sort_by_cached_key(|finding| (place(finding), std::cmp::Reverse(finding.confidence)));
-        own.dedup_by_key(|finding| place(finding));
+        own.sort_by_cached_key(|it| (it.place_in_report(), std::cmp::Reverse(it.confidence)));
+        own.dedup_by_key(|it| it.place_in_report());
         findings.extend(own);
     }
 }

@@ -93,7 +93,7 @@ fn digest(symbol: &str, code: &[u8]) -> String {
 impl Target {
     /// Of a file that a report names.
     pub fn passages_of_reported(&self, path: &ReportPath) -> io::Result<Passages> {
-        self.passages_at(&self.base.join(path.to_string()))
+        self.passages_at(&self.file(path))
     }
 
     /// Of a file that is named from the project's root.

@@ -105,3 +105,8 @@ pub(crate) fn is_binary(text: &str) -> bool {
     let controls = sample.iter().filter(|byte| **byte < b' ' && !byte.is_ascii_whitespace());
     controls.count() > 2 + sample.len() / 25
 }
+
+/// The names, keywords and numbers in code of any language.
+pub(crate) fn words(code: &str) -> impl DoubleEndedIterator<Item = &str> {
+    code.split(|it: char| !it.is_alphanumeric() && it != '_').filter(|word| !word.is_empty())
+}

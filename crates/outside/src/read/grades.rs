@@ -1,6 +1,16 @@
 //! Scanners' words and scores for how bad and how sure a finding is.
 
+use serde_json::Value;
 use sluice_finding::{Confidence, Severity};
+
+/// By the first of these fields that holds a score or a known word; or else medium.
+pub(super) fn first_severity(fields: &[&Value]) -> Severity {
+    let stated = |field: &&Value| match field.as_f64() {
+        Some(score) => severity_of_score(score),
+        None => severity(field.as_str()?),
+    };
+    fields.iter().find_map(stated).unwrap_or(Severity::Medium)
+}
 
 /// On the CVSS scale.
 pub(super) fn severity_of_score(score: f64) -> Option<Severity> {

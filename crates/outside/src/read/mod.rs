@@ -19,11 +19,8 @@ const FORMATS: &str = "sluice reads SARIF, and the JSON of Semgrep, gitleaks and
 /// A file that cannot be used gives a report that records the failure.
 pub fn import(path: &Path) -> Report {
     let bytes = std::fs::read(path).map_err(|error| format!("cannot read it: {error}"));
-    let mut report = bytes.and_then(|bytes| read(&bytes)).unwrap_or_else(|cause| {
-        let mut report = Report::of(&format!("--import {}", path.display()), None);
-        report.fail(cause);
-        report
-    });
+    let failed = |cause| Report::failed(&format!("--import {}", path.display()), cause);
+    let mut report = bytes.and_then(|bytes| read(&bytes)).unwrap_or_else(failed);
     let real = path.canonicalize().unwrap_or_default();
     report.paths = Paths::Unknown(real.parent().unwrap_or(&real).into());
     report

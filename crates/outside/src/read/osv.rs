@@ -1,7 +1,6 @@
 //! osv-scanner's JSON.
 
 use serde_json::Value;
-use sluice_finding::Severity;
 use sluice_report::sarif_reader::{cwes_in_value, items, text};
 
 use super::grades;
@@ -45,12 +44,7 @@ fn alert(path: &str, entry: &Value, advisory: &Value) -> Alert {
     rule.title = text(&advisory["summary"]).to_owned();
     rule.description = text(&advisory["details"]).to_owned();
     rule.cwes = cwes_in_value(&details["cwe_ids"]);
-    let score = &group["max_severity"];
-    rule.severity = (score.as_f64().and_then(grades::severity_of_score))
-        .or_else(|| {
-            [score, &details["severity"]].iter().find_map(|word| grades::severity(text(word)))
-        })
-        .unwrap_or(Severity::Medium);
+    rule.severity = grades::first_severity(&[&group["max_severity"], &details["severity"]]);
     rule.url = Some(format!("https://osv.dev/vulnerability/{}", text(id)));
     alert
 }

@@ -1,7 +1,7 @@
 //! Semgrep's JSON.
 
 use serde_json::Value;
-use sluice_finding::{Confidence, NoteKind, Severity};
+use sluice_finding::{Confidence, NoteKind};
 use sluice_report::sarif_reader::{Place, cwes_in_value, items, line_number, text};
 
 use super::grades;
@@ -68,12 +68,7 @@ fn alert(result: &Value) -> Alert {
 
     let rule = &mut alert.rule;
     rule.cwes = cwes_in_value(&metadata["cwe"]);
-    let score = &metadata["security-severity"];
-    rule.severity = (score.as_f64().and_then(grades::severity_of_score))
-        .or_else(|| {
-            [score, &extra["severity"]].iter().find_map(|word| grades::severity(text(word)))
-        })
-        .unwrap_or(Severity::Medium);
+    rule.severity = grades::first_severity(&[&metadata["security-severity"], &extra["severity"]]);
     rule.precision =
         grades::confidence(text(&metadata["confidence"])).unwrap_or(Confidence::Medium);
     rule.url =

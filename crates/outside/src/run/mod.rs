@@ -115,11 +115,7 @@ impl<'a> Runner<'a> {
         let program = tool.program();
         let outcome =
             program.find(self.survey, self.options.time_limit).and_then(|session| run(&session));
-        let mut report = outcome.unwrap_or_else(|cause| {
-            let mut report = Report::of(program.name, None);
-            report.fail(cause);
-            report
-        });
+        let mut report = outcome.unwrap_or_else(|cause| Report::failed(program.name, cause));
         for run in &mut report.runs {
             run.name = program.name.to_owned();
         }

@@ -1,23 +1,21 @@
 //! The controls that `filters.js` works. They stay hidden unless it runs.
 
-use std::collections::BTreeMap;
-
 use maud::{Markup, html};
 use sluice_finding::Finding;
 
 use super::rules::Rules;
-use crate::printable;
+use crate::{printable, tally};
 
 /// How many paths are offered as the reader types one.
 const MAX_SUGGESTED_PATHS: usize = 200;
 
 pub(super) fn controls(findings: &[Finding], rules: &Rules<'_>) -> Markup {
-    let weaknesses = tally(findings, |it| rules.number(it));
-    let mut paths = Vec::from_iter(tally(findings, |it| it.location.path.clone()));
+    let weaknesses = tally(findings.iter().map(|it| rules.number(it)));
+    let mut paths = tally(findings.iter().map(|it| &it.location.path));
     paths.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
     html! {
         form #filters .screen-only hidden {
-            @for (severity, count) in tally(findings, |it| it.severity).iter().rev() {
+            @for (severity, count) in tally(findings.iter().map(|it| it.severity)).iter().rev() {
                 label class=(severity) {
                     input type="checkbox" name="severity" value=(severity) checked;
                     span.badge { (count) " " (severity) }
@@ -39,10 +37,4 @@ pub(super) fn controls(findings: &[Finding], rules: &Rules<'_>) -> Markup {
             output name="shown" {}
         }
     }
-}
-
-fn tally<K: Ord>(findings: &[Finding], key: impl Fn(&Finding) -> K) -> BTreeMap<K, usize> {
-    let mut counts = BTreeMap::new();
-    findings.iter().for_each(|finding| *counts.entry(key(finding)).or_default() += 1);
-    counts
 }

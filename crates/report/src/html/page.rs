@@ -6,6 +6,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use sha2::{Digest, Sha256};
 
+use crate::markup::spans;
 use crate::{TOOL_NAME, TOOL_VERSION, printable};
 
 const STYLE: &str = include_str!("page.css");
@@ -81,11 +82,7 @@ fn allowed(inline: &str) -> String {
 pub fn prose(text: &str) -> Markup {
     let text = printable(text);
     html! {
-        @if text.matches('`').count().is_multiple_of(2) && !text.contains("``") {
-            @for (index, part) in text.split('`').enumerate() {
-                @if index % 2 == 1 { code { (part) } } @else { (part) }
-            }
-        } @else { (text) }
+        @for (part, is_code) in spans(&text) { @if is_code { code { (part) } } @else { (part) } }
     }
 }
 

@@ -12,7 +12,8 @@ use super::Side;
 use super::diff::{Diff, EditedFile};
 use super::lines::Anchor;
 use super::guards::{Check, TracedFunction};
-use super::ties::{Function, Ties, edit, words};
+use super::ties::{Function, Ties, edit};
+use crate::source::words;
 
 pub(super) struct Checks<'a> {
     diff: &'a Diff,

@@ -1,7 +1,7 @@
 //! The tests that one function makes of a trace's input, read from its instructions.
 
 use rustc_hash::FxHashSet;
-use sluice_finding::{ColumnUnit, LineIndex, Location, Position};
+use sluice_finding::{LineIndex, Location};
 use sluice_ir::{
     BinaryOp, Block, Constant, Exit, Function, InstructionId, Module, Op, Operand, Span, VariableId,
 };
@@ -187,9 +187,6 @@ fn tests_content(op: &Op) -> bool {
 }
 
 fn span_of(location: &Location, lines: &LineIndex) -> Span {
-    let offset = |at: Position| {
-        let line = lines.line(at.line).unwrap_or_default();
-        lines.advance(line, at.column as usize - 1, ColumnUnit::Characters) as u32
-    };
+    let offset = |at| lines.offset(at).unwrap_or(0) as u32;
     Span::new(offset(location.start), offset(location.end))
 }

@@ -182,9 +182,7 @@ impl Review {
         all.summary.binary_files += head.summary.binary_files;
         all.scanners.extend(self.seen.iter().flat_map(|seen| &seen.scanners).cloned());
         all.base = self.change.head.repository.root().into();
-        let rules =
-            self.config.rules.rules().into_iter().filter(|it| self.config.settings.is_enabled(it));
-        all.rules = rules.map(|rule| rule.info.clone()).collect();
+        all.rules = self.config.enabled_rules();
     }
 
     /// Those on written lines, less as many of the same wording as the change took out.
@@ -234,10 +232,7 @@ impl Review {
     fn mask(&self, findings: &mut [Finding], suppressions: &mut [Note]) {
         let mut texts = FxHashMap::<ReportPath, String>::default();
         for path in findings.iter().filter(|_| self.is_masked).map(|it| &it.location.path) {
-            let read = || {
-                self.diff
-                    .text(Side::Head, &self.change.head.repository.root().join(path.to_string()))
-            };
+            let read = || self.diff.text(Side::Head, &self.change.target().file(path));
             texts.entry(path.clone()).or_insert_with(read);
         }
         let files: FxHashMap<_, _> =

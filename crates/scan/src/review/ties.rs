@@ -14,6 +14,7 @@ use super::Side;
 use super::diff::{Diff, EditedFile};
 use super::lines::Hunk;
 use crate::Code;
+use crate::source::words;
 
 /// How many calls or imports away from a trace a guard is looked for.
 const MAX_CALLS: usize = 4;
@@ -218,10 +219,6 @@ impl<'a> Ties<'a> {
         let span = self.code.program.modules[module].function(function).span;
         self.code.texts[module].get(span.range()).unwrap_or_default()
     }
-}
-
-pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|it: char| !it.is_alphanumeric() && it != '_').filter(|word| !word.is_empty())
 }
 
 pub(super) fn edit(file: &EditedFile, hunk: &Hunk) -> Edit {

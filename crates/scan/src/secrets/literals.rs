@@ -14,6 +14,7 @@ use sluice_rules::RuleSet;
 use sluice_rules::secrets::{Secret, SecretKind, is_secret_name};
 
 use super::string_syntax::{Literal, skeleton};
+use crate::source::words;
 use crate::unit::Unit;
 
 /// Of the literals with one text, this many on either side of a use are weighed, and as many
@@ -152,14 +153,10 @@ fn name_before(before: &str) -> (&str, bool) {
     let target = statement.rsplit_once(['=', ':']).map_or(statement, |(target, _)| target);
     let last_name = |text| {
         let is_type = |word: &&str| ["str", "string", "static", "b", "u8", "byte"].contains(word);
-        identifiers(text).rev().find(|word| !is_type(word)).unwrap_or_default()
+        words(text).rev().find(|word| !is_type(word)).unwrap_or_default()
     };
     let name = last_name(target);
     (name, is_secret_name(name) || is_secret_name(last_name(statement)))
-}
-
-fn identifiers(text: &str) -> impl DoubleEndedIterator<Item = &str> {
-    text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
 }
 
 fn start_of(site: Site) -> (ModuleId, usize) {
@@ -178,7 +175,7 @@ impl Written<'_> {
     /// The call holds it, or names what it is assigned to.
     fn is_given_to(&self, unit: &Unit, call: Site) -> bool {
         let text = unit.file(call.module).text.get(call.span.range()).unwrap_or_default();
-        let mut names = identifiers(&text[..text.floor_char_boundary(CALL_BYTES)]);
+        let mut names = words(&text[..text.floor_char_boundary(CALL_BYTES)]);
         self.is_within(call) || names.any(|name| name == self.name)
     }
 

@@ -22,6 +22,7 @@ use sluice_scan::review::Patch;
 use sluice_scan::{Config, Store};
 
 use crate::Index;
+use crate::judge::MAX_REASON_CHARS;
 use explore::Suspected;
 pub use inspect::{Inspector, Requirement};
 use ties::Ties;
@@ -30,7 +31,6 @@ use ties::Ties;
 const VERSION: u32 = 1;
 /// Of what the model wrote.
 const MAX_NAME_CHARS: usize = 160;
-const MAX_REASON_CHARS: usize = 500;
 
 #[derive(Clone, Copy, Debug)]
 pub struct HuntOptions {

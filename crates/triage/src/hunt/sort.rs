@@ -6,7 +6,8 @@ use sluice_llm::{Message, Question, Schema};
 
 use super::families::FAMILIES;
 use super::tools::is_withheld;
-use super::{Hunter, MAX_REASON_CHARS, is_bad_answer};
+use super::{Hunter, is_bad_answer};
+use crate::judge::{MAX_REASON_CHARS, check_confidence};
 use crate::{Context, ground};
 
 const INSTRUCTIONS: &str = "\
@@ -95,9 +96,7 @@ impl Hunter<'_> {
 
     fn believe(&self, answer: Sorted, context: &Context) -> Result<Sorting, String> {
         let Sorted { quote, reason, family, verdict, confidence } = answer;
-        if !(0.0..=1.0).contains(&confidence) {
-            return Err("the answer is malformed: its confidence is not from 0 to 1".to_owned());
-        }
+        check_confidence(confidence)?;
         let evidence = match ground(&quote, context.regions(), (&context.path, context.line)) {
             Err(why) if verdict != Soundness::Unsure => return Err(why.to_string()),
             evidence => evidence.ok(),

@@ -21,7 +21,8 @@ use crate::{DEFAULT_BUDGET, Examples, Index, ground};
 
 /// The least confidence of a refutation that dismisses a finding.
 pub const DEFAULT_THRESHOLD: f64 = 0.8;
-const MAX_REASON_CHARS: usize = 500;
+/// Of what a model wrote.
+pub(crate) const MAX_REASON_CHARS: usize = 500;
 
 pub trait Judge: Sync {
     /// It changes whenever the same case could get another answer. Cached answers are kept under it.
@@ -113,9 +114,7 @@ impl<'a> Referee<'a> {
     }
 
     fn admit(&self, answer: &Answer, case: &Case<'_>) -> Result<Opinion, String> {
-        if !(0.0..=1.0).contains(&answer.confidence) {
-            return Err("the answer is malformed: its confidence is not from 0 to 1".to_owned());
-        }
+        check_confidence(answer.confidence)?;
         if answer.verdict == Stance::Unsure {
             return Err("the model is unsure".to_owned());
         }
@@ -146,6 +145,11 @@ pub fn exemption(finding: &Finding) -> Option<&'static str> {
     } else {
         finding.dependency.as_ref().map(|_| "a package's flaw is not in the code that a model sees")
     }
+}
+
+pub(crate) fn check_confidence(said: f64) -> Result<(), &'static str> {
+    let is_share = (0.0..=1.0).contains(&said);
+    is_share.then_some(()).ok_or("the answer is malformed: its confidence is not from 0 to 1")
 }
 
 fn touches(evidence: &Evidence, finding: &Finding) -> bool {

@@ -15,7 +15,7 @@ use sluice_finding::{ColumnUnit, Cwe};
 pub use self::location::{Place, is_absolute, line_number, normalise_path};
 pub use self::rules::Declared;
 use self::rules::Rules;
-pub use self::weakness::{cwes_in_text, cwes_in_value};
+pub use self::weakness::{cwes_in_text, cwes_in_value, distinct};
 
 /// The property of a run that holds the results which triage has dismissed.
 pub(super) const DISMISSED_KEY: &str = "dismissedResults";
@@ -237,7 +237,7 @@ impl Log {
             tool: tool.clone(),
             rule_id: rule_id.to_owned(),
             rule: rule.map(|rule| rule.declared.clone()).unwrap_or_default(),
-            cwes: weakness::distinct(cwes),
+            cwes: distinct(cwes),
             level: level.unwrap_or("warning").to_owned(),
             security_severity: score(result).or(score(declared)),
             message: message::plain(&result["message"], declared),

@@ -1,5 +1,7 @@
 //! Finds CWEs wherever and however scanners write them.
 
+use std::collections::HashSet;
+
 use serde_json::Value;
 use sluice_finding::Cwe;
 
@@ -47,14 +49,11 @@ pub(super) fn of_result(result: &Value, run: &Value) -> Vec<Cwe> {
     cwes
 }
 
-pub(super) fn distinct(cwes: Vec<Cwe>) -> Vec<Cwe> {
-    let mut kept = Vec::new();
-    for cwe in cwes {
-        if !kept.contains(&cwe) {
-            kept.push(cwe);
-        }
-    }
-    kept
+/// The first of each, in their order.
+pub fn distinct(mut cwes: Vec<Cwe>) -> Vec<Cwe> {
+    let mut seen = HashSet::new();
+    cwes.retain(|cwe| seen.insert(*cwe));
+    cwes
 }
 
 fn of_properties(properties: &Value) -> Vec<Cwe> {
