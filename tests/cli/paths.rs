@@ -205,6 +205,14 @@ fn excluded_paths_get_no_note() {
 }
 
 #[test]
+fn code_that_is_not_analysed_is_named_by_its_language() {
+    let project = Project::new().with("a.kt", "").with("b.rb", "").with("c.RB", "").with("d.md", "");
+    let summary = project.run(&["scan"]).stdout;
+    assert!(summary.contains("secrets (2 in Ruby, 1 in Kotlin, not analysed)"), "{summary}");
+    assert_eq!(project.scan(&[]).0["summary"]["other_languages"]["Ruby"], 2);
+}
+
+#[test]
 fn a_named_file_in_another_language_is_searched_only_for_secrets() {
     let run = Project::new().with("notes.txt", PYTHON.code).run(&["scan", "notes.txt"]);
     assert!(run.stdout.contains("1 other file searched only for secrets"), "{}", run.stdout);

@@ -28,6 +28,8 @@ pub struct ScanResult {
     /// The outside scanners that were run or imported, sorted.
     pub scanners: Vec<ScannerRun>,
     pub summary: Summary,
+    /// How many of the other files hold code in each language that is not analysed.
+    pub other_languages: BTreeMap<&'static str, usize>,
     /// Set by a review, whose findings are only the new ones.
     pub change: Option<ChangeSummary>,
     pub triage: Triage,

@@ -13,6 +13,7 @@ use sluice_finding::{
 use crate::{change, counted, notices, printable, remarks, triage};
 
 const MAX_OTHER_SOURCES: usize = 3;
+const MAX_LANGUAGES: usize = 3;
 /// Wider than any excerpt: they are trimmed already, around the part that matters.
 const WIDTH: usize = 4096;
 
@@ -159,7 +160,8 @@ pub(crate) fn summary(result: &ScanResult) -> String {
     }
     let text_files = result.summary.other_files.saturating_sub(result.summary.binary_files);
     if text_files > 0 {
-        parts.push(format!("{} searched only for secrets", counted(text_files, "other file")));
+        let files = counted(text_files, "other file");
+        parts.push(format!("{files} searched only for secrets{}", other_languages(result)));
     }
     if result.summary.binary_files > 0 {
         parts.push(format!("{} not read", counted(result.summary.binary_files, "binary file")));
@@ -182,6 +184,18 @@ pub(crate) fn summary(result: &ScanResult) -> String {
     }
     parts.extend(triage::totals(result));
     parts.join("; ") + "."
+}
+
+/// The commonest of those that are not analysed, in brackets.
+fn other_languages(result: &ScanResult) -> String {
+    let mut counts = Vec::from_iter(&result.other_languages);
+    counts.sort_by_key(|(_, files)| std::cmp::Reverse(*files));
+    let named = counts.iter().take(MAX_LANGUAGES).map(|(name, files)| format!("{files} in {name}"));
+    if counts.is_empty() {
+        String::new()
+    } else {
+        format!(" ({}, not analysed)", Vec::from_iter(named).join(", "))
+    }
 }
 
 pub fn scanner_name(run: &ScannerRun) -> String {

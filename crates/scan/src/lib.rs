@@ -18,6 +18,7 @@ mod limits;
 mod lock;
 mod lowering;
 mod manifests;
+mod other_languages;
 mod pages;
 mod passages;
 mod places;
@@ -176,6 +177,7 @@ fn analyse(
     let mut result = ScanResult {
         base: target.base.clone(),
         rules: config.enabled_rules(),
+        other_languages: other_languages::count(&inventory.others),
         notes: std::mem::take(&mut inventory.notes),
         ..ScanResult::default()
     };

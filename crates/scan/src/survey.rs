@@ -12,7 +12,7 @@ use crate::exclusions::{Exclusions, IGNORE_FILE};
 use crate::limits::DATA_MEGABYTES;
 use crate::snapshot::{Opened, Repository};
 use crate::test_code::is_test_code;
-use crate::{Config, ScanError, Target, skip, source, walk};
+use crate::{Config, ScanError, Target, other_languages, skip, source, walk};
 
 /// The files that a scan of a target looks at. Every path is absolute.
 pub struct Survey<'a> {
@@ -118,6 +118,14 @@ impl<'a> Survey<'a> {
     pub fn is_test_code(&self, path: &Path) -> bool {
         let below = self.argument_above(path).and_then(|above| path.strip_prefix(above).ok());
         below.is_some_and(is_test_code)
+    }
+
+    /// The language of a file's code, if it is one that sluice does not analyse.
+    pub fn other_language(&self, file: &Path) -> Option<&'static str> {
+        if file.extension().is_some() {
+            return other_languages::of_name(file);
+        }
+        other_languages::of_shebang(&walk::first_line(file, &self.target.snapshot)?)
     }
 
     /// The text of a file, decoded as source is.

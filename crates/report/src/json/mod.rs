@@ -5,6 +5,7 @@ pub(crate) mod controls;
 mod hunt;
 pub(crate) mod triage;
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use serde::{Serialize, Serializer};
@@ -36,6 +37,7 @@ pub(crate) fn write(result: &ScanResult, out: &mut dyn Write) -> io::Result<()> 
             outside_excluded: result.summary.outside_excluded,
             files: result.summary.files,
             other_files: result.summary.other_files,
+            other_languages: &result.other_languages,
             binary_files: result.summary.binary_files,
             complete: result.is_complete(),
             triage,
@@ -59,7 +61,7 @@ struct Report<'a> {
     change: Option<Value>,
     notes: Vec<Note<'a>>,
     scanners: Vec<Scanner<'a>>,
-    summary: Summary,
+    summary: Summary<'a>,
 }
 
 /// Makes each as it is written, since together they can be large.
@@ -98,7 +100,7 @@ impl<'a> Scanner<'a> {
 }
 
 #[derive(Serialize)]
-struct Summary {
+struct Summary<'a> {
     findings: usize,
     suppressed: usize,
     in_baseline: usize,
@@ -106,6 +108,8 @@ struct Summary {
     outside_excluded: usize,
     files: usize,
     other_files: usize,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    other_languages: &'a BTreeMap<&'static str, usize>,
     binary_files: usize,
     complete: bool,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -37,6 +37,9 @@ impl Reviewed {
             all.summary.other_files += result.summary.other_files;
             all.summary.binary_files += result.summary.binary_files;
             all.summary.suppressed += result.summary.suppressed;
+            for (language, files) in &result.other_languages {
+                *all.other_languages.entry(language).or_default() += files;
+            }
             result.hunt.iter().for_each(|own| all.hunt.get_or_insert_default().add(own));
             result.change.iter().for_each(|own| add_change(&mut change, own));
         }

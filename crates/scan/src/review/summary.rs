@@ -9,7 +9,7 @@ use sluice_finding::{
 use super::reviewed::{Reviewed, in_order};
 use super::steps::{Review, Step};
 use super::{Outside, Side, compare, history};
-use crate::VERDICTS_FILE;
+use crate::{VERDICTS_FILE, other_languages};
 use crate::target::CONFIG_FILE;
 use crate::exclusions::IGNORE_FILE;
 
@@ -179,6 +179,7 @@ impl Review {
             .count();
         all.summary.files += sources;
         all.summary.other_files += files.len() - sources;
+        all.other_languages = other_languages::count(files.as_slice());
         all.summary.binary_files += head.summary.binary_files;
         all.scanners.extend(self.seen.iter().flat_map(|seen| &seen.scanners).cloned());
         all.base = self.change.head.repository.root().into();

@@ -234,11 +234,16 @@ pub(crate) fn language_of_file(path: &Path, snapshot: &Snapshot) -> Option<Langu
 }
 
 fn language_of_shebang(path: &Path, snapshot: &Snapshot) -> Option<Language> {
+    sluice_lower::language_of_shebang(&first_line(path, snapshot)?)
+}
+
+/// As much of it as names an interpreter.
+pub(crate) fn first_line(path: &Path, snapshot: &Snapshot) -> Option<String> {
     let file = (!snapshot.lacks(path)).then(|| snapshot.open(path))?.ok()?;
     if file.size > PARSED_MEGABYTES << 20 && snapshot.is_packed(path) {
         return None;
     }
     let mut head = Vec::new();
     file.take(SHEBANG_BYTES).read_to_end(&mut head).ok()?;
-    sluice_lower::language_of_shebang(source::decode(&head).lines().next()?)
+    source::decode(&head).lines().next().map(str::to_owned)
 }
