@@ -1,5 +1,6 @@
 //! The options that bring in other scanners.
 
+use std::num::NonZeroU64;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -150,7 +151,8 @@ impl TimeLimit {
         let seconds = match (self.scanner_timeout, variable("SLUICE_SCANNER_TIMEOUT")) {
             (Some(seconds), _) => seconds,
             (None, Some(text)) => {
-                text.parse().context("SLUICE_SCANNER_TIMEOUT is not a whole number of seconds")?
+                text.parse().map(NonZeroU64::get).context(
+"SLUICE_SCANNER_TIMEOUT is not a whole number of seconds, 1 or more")?
             }
             (None, None) => DEFAULT_SECONDS,
         };

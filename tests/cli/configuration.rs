@@ -149,3 +149,23 @@ fn a_bad_rule_is_named_with_its_line() {
         &["sluice.toml:2", "tidy"],
     );
 }
+
+#[test]
+fn a_rule_that_names_an_unknown_rule_or_has_a_bad_pattern_is_named_with_its_line() {
+    let first = format!("[[rule]]\n{}", RULE.replace("audit-injection", "sound"));
+    for (key, cause) in [("yields_to = 'xxs'", "no rule `xxs`"), ("sink_names = '('", "unclosed")] {
+        let second = RULE.replace("'remote']", &format!("'remote'], {key}"));
+        assert_refused(&format!("{first}[[rule]]\n{second}"), &["sluice.toml:11", cause]);
+    }
+}
+
+#[test]
+fn settings_past_their_limits_are_refused() {
+    assert_refused(&format!("[[rule]]\n{RULE}").repeat(1001), &["more than 1000 rules"]);
+    assert_refused(&format!("exclude = [{}]", "'a',".repeat(10_001)), &["more than 10000"]);
+    assert_refused(&format!("exclude = {}", "[".repeat(200_000)), &["sluice.toml:1"]);
+    let project = Project::new()
+        .with("sluice.toml", "go.model-files = ['a.toml', 'a.toml']")
+        .with("a.toml", format!("#{}", " ".repeat(3 << 20)));
+    project.run(&["scan"]).assert_refused(&["over 4 MB in all"]);
+}

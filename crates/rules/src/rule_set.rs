@@ -8,6 +8,8 @@ use sluice_ir::Language;
 use crate::extensions::Origin;
 use crate::{DefinitionError, Document, Extensions, Rule};
 
+const MAX_PROJECT_RULES: usize = 1000;
+
 pub struct RuleSet {
     /// The built-in rules and the project's. A [`RuleId`] is an index into this.
     rules: Vec<Rule>,
@@ -26,20 +28,46 @@ impl RuleSet {
             project_models: extensions.models,
             compiled: Default::default(),
         };
-        set.put_flows_first();
+        if let Some((_, origin)) = extensions.rules.get(MAX_PROJECT_RULES) {
+            return Err(origin.error(format!("there are more than {MAX_PROJECT_RULES} rules")));
+        }
+        let mut origins = Vec::new();
         for (definition, origin) in extensions.rules {
             let rule = Rule::new(definition).map_err(|cause| origin.error(cause))?;
             if set.find(rule.id()).is_some() {
                 return Err(origin.error(format!("there is already a rule `{}`", rule.id())));
             }
+            origins.push((rule.info.id.clone(), origin));
             set.rules.push(rule);
-            set.put_flows_first();
-            compile_eagerly(&set.specs(), &[]).map_err(|error| origin.error(error.problem))?;
+        }
+        set.put_flows_first();
+        if let Some((_, first)) = origins.first() {
+            set.check_rules().map_err(|ModelError { name, problem }| {
+                origins.iter().find(|it| it.0 == name).map_or(first, |it| &it.1).error(problem)
+            })?;
         }
         for (language, ..) in &set.project_models {
             set.models(*language)?;
         }
         Ok(set)
+    }
+
+    /// An error has the id of the rule at fault as its name.
+    fn check_rules(&self) -> Result<(), ModelError> {
+        for Rule { flow, .. } in &self.rules {
+            let mut named = flow.yields_to.iter().chain(&flow.option_rule);
+            if let Some(id) = named.find(|id| self.find(id).is_none()) {
+                let problem = format!("there is no rule `{id}`");
+                return Err(ModelError { name: flow.id.clone(), problem });
+            }
+        }
+        let specs = self.specs();
+        compile_eagerly(&specs, &[]).map(drop).map_err(|error| {
+            // A bad pattern is named by its text, so its rule is the one with which it appears.
+            let appears = |last: usize| compile_eagerly(&specs[..=last], &[]).is_err();
+            let culprit = Vec::from_iter(0..specs.len()).partition_point(|&last| !appears(last));
+            ModelError { name: specs[culprit].id.clone(), ..error }
+        })
     }
 
     /// Only the first 63 rules may have sources, so the others must not use up those places.
@@ -128,6 +156,7 @@ mod tests {
     #[test]
     fn every_built_in_model_and_pattern_compiles() {
         let set = RuleSet::new(Extensions::default()).unwrap();
+        set.check_rules().unwrap();
         for language in Language::ALL {
             set.models(language).unwrap().check_patterns().unwrap();
         }

@@ -14,7 +14,8 @@ use sluice_rules::{
 use toml::Spanned;
 
 use crate::cache::{Cache, Key};
-use crate::exclusions::add_pattern;
+use crate::exclusions::{MAX_PATTERNS, add_pattern};
+use crate::limits::PARSED_MEGABYTES;
 use crate::snapshot::Snapshot;
 use crate::source::read_text;
 use crate::target::resolve;
@@ -148,13 +149,17 @@ impl Config {
     ) -> Result<Self, DefinitionError> {
         check_version(document)?;
         let file: ConfigFile = document.parse()?;
-        let named = |name: &Spanned<PathBuf>| {
-            read_inside(&directory.join(name.get_ref()), directory, snapshot, target).map_err(
-                |cause| {
-                    let cause = format!("cannot read {}: {cause}", name.get_ref().display());
-                    document.error(name.span().start, cause)
-                },
-            )
+        let mut size = document.text().len();
+        let mut named = |name: &Spanned<PathBuf>| {
+            let (path, error) = (name.get_ref(), |cause| document.error(name.span().start, cause));
+            let own = read_inside(&directory.join(path), directory, snapshot, target)
+                .map_err(|cause| error(format!("cannot read {}: {cause}", path.display())))?;
+            size += own.text().len();
+            if size as u64 > PARSED_MEGABYTES << 20 {
+                let cause = format!("the settings' files are over {PARSED_MEGABYTES} MB in all");
+                return Err(error(cause));
+            }
+            Ok(own)
         };
 
         let mut definitions = Key::of(&document.text());
@@ -198,6 +203,10 @@ impl Config {
         if let Some(id) = file.disable.iter().find(|id| rules.find(id.get_ref()).is_none()) {
             let cause = format!("there is no rule `{id}`; `sluice rules` lists them");
             return Err(document.error(id.span().start, cause));
+        }
+        if let Some(pattern) = file.exclude.get(MAX_PATTERNS) {
+            let cause = format!("there are more than {MAX_PATTERNS} patterns");
+            return Err(document.error(pattern.span().start, cause));
         }
         let mut excluded = GitignoreBuilder::new(directory);
         for pattern in &file.exclude {

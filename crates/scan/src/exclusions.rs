@@ -13,6 +13,8 @@ use crate::source::{NOT_TEXT, is_binary, read_text};
 use crate::{Config, ScanError, Target};
 
 pub(crate) const IGNORE_FILE: &str = ".sluiceignore";
+/// In one file. Each takes kilobytes once it is compiled.
+pub(crate) const MAX_PATTERNS: usize = 10_000;
 /// These hold no source, so passing them over needs no note.
 const BOOKKEEPING: &[&str] = &[".git", ".hg", ".svn", ".jj", "__pycache__"];
 
@@ -90,6 +92,9 @@ impl Exclusions {
         let text = read_text(&settings.resolve_within(file, top)?, settings)?;
         if is_binary(&text) {
             return Err(io::Error::other(NOT_TEXT));
+        }
+        if text.lines().nth(MAX_PATTERNS).is_some() {
+            return Err(io::Error::other(format!("longer than {MAX_PATTERNS} lines")));
         }
         let mut builder = GitignoreBuilder::new(directory);
         for (line, pattern) in (1..).zip(text.lines()) {

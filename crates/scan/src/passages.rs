@@ -12,8 +12,9 @@ use sha2::{Digest, Sha256};
 use sluice_finding::{LineIndex, ReportPath};
 use sluice_ir::{FunctionId, FunctionKind, Module};
 
+use crate::limits::DATA_MEGABYTES;
 use crate::snapshot::Snapshot;
-use crate::source::read_text;
+use crate::source::{decode, read_text};
 use crate::{Target, walk};
 
 /// Where people's verdicts are kept, from the project's root.
@@ -109,7 +110,7 @@ impl Target {
     /// The text of that file, if there is one. In a review it is the base's.
     pub fn verdicts_text(&self) -> io::Result<Option<String>> {
         match self.inside(&self.verdicts_path(), &self.settings) {
-            Ok(file) => read_text(&file, &self.settings).map(Some),
+            Ok(file) => Ok(Some(decode(&self.settings.open(&file)?.bytes(DATA_MEGABYTES)?))),
             Err(it)
                 if matches!(it.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) =>
             {

@@ -192,6 +192,7 @@ fn a_report_that_cannot_be_used_is_a_failure_and_never_clean() {
         (json!({ "runs": [] }), "`runs` is missing or empty"),
         (sarif("probe", &[json!(1)]), "not an object"),
         (no_rules, "bad rule"),
+        (json!({ "results": [{ "source": {}, "packages": [{}] }] }), "has no name"),
     ] {
         let run = bench.run(&[&report], "--fail-on=never");
         run.assert_refused(&[cause]);
@@ -200,6 +201,8 @@ fn a_report_that_cannot_be_used_is_a_failure_and_never_clean() {
     bench.run(&[], "--import=absent.json").assert_refused(&["absent.json", "cannot read"]);
     let deep = bench.file("deep.json", "[".repeat(200_000));
     bench.run(&[], &format!("--import={deep}")).assert_refused(&["not JSON"]);
+    std::fs::File::create(&deep).unwrap().set_len(257 << 20).unwrap();
+    bench.run(&[], &format!("--import={deep}")).assert_refused(&["larger than 256 MB"]);
     let clean = [json!([]), json!({ "results": [], "errors": [] }), json!({ "results": null })];
     let report = bench.scan(&clean.each_ref(), "");
     let names = report.0["scanners"].as_array().unwrap().iter().map(|run| &run["name"]);

@@ -16,6 +16,9 @@ pub(super) fn read(document: &Value) -> Report {
     for source in items(&document["results"]) {
         let path = text(&source["source"]["path"]);
         for entry in items(&source["packages"]) {
+            if text(&entry["package"]["name"]).is_empty() && entry["package"]["commit"].is_null() {
+                report.fail(format!("a package of `{path}` has no name"));
+            }
             let advisories = items(&entry["vulnerabilities"]).iter();
             let standing = advisories.filter(|advisory| text(&advisory["withdrawn"]).is_empty());
             report.alerts.extend(standing.map(|advisory| alert(path, entry, advisory)));

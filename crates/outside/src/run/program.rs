@@ -12,7 +12,7 @@ use sluice_scan::Survey;
 use crate::alert::Report;
 use crate::read;
 
-const OUTPUT_BYTES: u64 = 1 << 30;
+const OUTPUT_BYTES: u64 = read::MAX_MEGABYTES << 20;
 /// Lists of directories from which a program or its interpreter loads code.
 const SEARCH_PATHS: &[&str] = &["PATH", "PYTHONPATH", "NODE_PATH"];
 
@@ -117,7 +117,8 @@ impl Session {
 
     /// From a file that the program was told to write, or else from what it printed.
     pub fn report(&self, file: Option<&Path>, finished: &Finished) -> Result<Report, String> {
-        let written = file.and_then(|file| std::fs::read(file).ok());
+        let written = file.filter(|file| file.exists()).map(read::read_file).transpose();
+        let written = written.map_err(|error| format!("cannot read its report: {error}"))?;
         read::read(written.as_deref().unwrap_or(&finished.stdout)).map_err(|cause| {
             match finished.code() {
                 Some(0) => self.advised(&cause),
