@@ -97,6 +97,14 @@ fn a_file_that_is_no_baseline_is_neither_used_nor_replaced() {
 }
 
 #[test]
+fn an_empty_file_is_written_to_but_not_used() {
+    let project = Project::new().with_flaws(&["app.py"]).with("accepted.json", "");
+    let refusal = project.run(&["scan", USE[0], USE[1]]).stderr;
+    assert_eq!(refusal.matches("EOF").count(), 1, "{refusal}");
+    assert!(accepted(project).scan(&USE).findings().is_empty());
+}
+
+#[test]
 fn a_failed_scanner_leaves_the_baseline_alone() {
     let project = Project::new().with_flaws(&["app.py"]);
     let run =

@@ -33,7 +33,7 @@ struct Entry {
 #[derive(Debug, thiserror::Error)]
 pub enum BaselineError {
     #[error("it is not a baseline: {0}")]
-    Malformed(#[from] serde_json::Error),
+    Malformed(serde_json::Error),
     #[error("its version, {0}, is not one that this sluice reads ({VERSION}); upgrade sluice")]
     Version(u32),
 }
@@ -63,8 +63,8 @@ impl Baseline {
         struct Versioned {
             sluice_baseline: u32,
         }
-        match serde_json::from_str::<Versioned>(text)?.sluice_baseline {
-            VERSION => Ok(serde_json::from_str(text)?),
+        match serde_json::from_str::<Versioned>(text).map_err(BaselineError::Malformed)?.sluice_baseline {
+            VERSION => serde_json::from_str(text).map_err(BaselineError::Malformed),
             other => Err(BaselineError::Version(other)),
         }
     }

@@ -11,9 +11,9 @@ pub enum ScanError {
     Unreadable { path: PathBuf, cause: io::Error },
     #[error(transparent)]
     Definition(#[from] DefinitionError),
-    #[error("bad exclude pattern: {0}")]
+    #[error("bad exclude pattern")]
     Exclusion(#[from] ignore::Error),
-    #[error("cannot start threads: {0}")]
+    #[error("cannot start threads")]
     Threads(#[from] rayon::ThreadPoolBuildError),
 }
 

@@ -177,6 +177,7 @@ fn a_file_that_cannot_be_used_stops_the_run_and_is_left_alone() {
     let line = project.verdicts();
     for (text, why) in [
         (format!("{line}<<<<<<< HEAD\n"), "verdicts.jsonl:2: not a verdict"),
+        (line.replace("\"reason\"", "\"why\""), "not a verdict: unknown field `why`"),
         (line.replace("\"version\":1", "\"version\":2,\"new\":0"), "upgrade sluice"),
     ] {
         project.write(FILE, &text);

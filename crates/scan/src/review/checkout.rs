@@ -32,8 +32,12 @@ impl Checkout {
             Some(path) => gix::open_opts(path, options),
             None => gix::discover_opts(&directory, Default::default(), options),
         };
-        let refused = |cause| ReviewError::NoRepository { directory: directory.clone(), cause };
-        let git = opened.map_err(|cause| refused(described(&cause)))?;
+        let git = opened.map_err(|cause| {
+            let is_there = variable("GIT_DIR").is_some()
+                || directory.ancestors().any(|above| above.join(".git").exists());
+            let cause = is_there.then(|| described(&cause));
+            ReviewError::NoRepository { directory: directory.clone(), cause }
+        })?;
         if git.config_snapshot().string("extensions.refStorage").is_some_and(|it| it == "reftable")
         {
             return Err(ReviewError::Reftable);

@@ -11,11 +11,12 @@ use crate::snapshot::Repository;
 #[derive(Debug, thiserror::Error)]
 pub enum ReviewError {
     #[error(
-        "{} is in no git repository that can be read: {cause}\n\
+        "{} is in no git repository{}\n\
          run this inside one, or check the files as they are with `sluice scan`",
-        directory.display()
+        directory.display(),
+        cause.as_ref().map(|cause| format!(" that can be read: {cause}")).unwrap_or_default()
     )]
-    NoRepository { directory: PathBuf, cause: String },
+    NoRepository { directory: PathBuf, cause: Option<String> },
     #[error(
         "a bare repository has no working tree or index\nname a range: `sluice review BASE...HEAD`"
     )]

@@ -20,10 +20,8 @@ pub enum VerdictsError {
     Unreadable(io::Error),
     #[error("cannot write {VERDICTS_FILE}: {0}")]
     Unwritable(io::Error),
-    #[error(
-        "{VERDICTS_FILE}:{0}: not a verdict; after a merge, keep the lines of both sides and delete the markers"
-    )]
-    Malformed(usize),
+    #[error("{VERDICTS_FILE}:{0}: not a verdict: {1}")]
+    Malformed(usize, String),
     #[error(
         "{VERDICTS_FILE}:{0}: version {1} is not one that this sluice reads ({VERSION}); upgrade sluice"
     )]
@@ -49,7 +47,7 @@ impl Verdicts {
         }
         let mut verdicts = Self::default();
         for (number, line) in (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty()) {
-            let malformed = |_| VerdictsError::Malformed(number);
+            let malformed = |error| VerdictsError::Malformed(number, fault(line, &error));
             let Versioned { version } = serde_json::from_str(line).map_err(malformed)?;
             if version != VERSION {
                 return Err(VerdictsError::Version(number, version));
@@ -80,4 +78,12 @@ impl Verdicts {
             Err(cause) => Err(cause),
         }
     }
+}
+
+fn fault(line: &str, error: &serde_json::Error) -> String {
+    if line.starts_with(['<', '=', '>', '|']) {
+        return "after a merge, keep the lines of both sides and delete the markers".to_owned();
+    }
+    // Each line is parsed alone, so only the column says anything.
+    error.to_string().replace(" at line 1 column ", " at column ")
 }
