@@ -1,7 +1,6 @@
 //! `sluice context`.
 
 use std::mem::ManuallyDrop;
-use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::time::Instant;
 
@@ -11,6 +10,7 @@ use sluice::scan::Target;
 use sluice::triage::{Context, DEFAULT_BUDGET, Embeddings, FunctionInfo, Index, Piece, Region};
 use sluice_llm::Limits;
 
+use super::place::Place;
 use super::shared::PlainFormat;
 use super::{Status, shared, triage};
 use crate::output;
@@ -21,8 +21,8 @@ const JSON_VERSION: u32 = 1;
 #[derive(clap::Args)]
 pub struct Arguments {
     /// The line to judge; a column after it is ignored
-    #[arg(value_name = "FILE:LINE", value_parser = place)]
-    place: (PathBuf, NonZeroU32),
+    #[arg(value_name = "FILE:LINE")]
+    place: Place,
     /// The most tokens to print
     #[arg(long, value_name = "TOKENS", default_value_t = DEFAULT_BUDGET)]
     budget: usize,
@@ -45,7 +45,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> anyhow::Result<Status> {
-    let (file, line) = (&arguments.place.0, arguments.place.1.get());
+    let (file, line) = (&arguments.place.file, arguments.place.line);
     let around = Target::around(file)?;
     anyhow::ensure!(file.is_file(), "{} is not a file", file.display());
     let target = match &arguments.project {
@@ -154,15 +154,4 @@ fn similar_json((function, score): &(FunctionInfo, f32)) -> Value {
     let mut entry = function_json(function);
     entry["score"] = json!((f64::from(*score) * 1000.0).round() / 1000.0);
     entry
-}
-
-/// A report writes `FILE:LINE:COLUMN`, and that may be pasted.
-fn place(text: &str) -> Result<(PathBuf, NonZeroU32), &'static str> {
-    fn split(text: &str) -> Option<(&str, u32)> {
-        let (file, number) = text.rsplit_once(':').filter(|(file, _)| !file.is_empty())?;
-        Some((file, number.parse().ok()?))
-    }
-    let last = split(text).ok_or("expected a file, a colon and a line, as in app/views.py:42")?;
-    let (file, line) = split(last.0).filter(|_| !PathBuf::from(last.0).exists()).unwrap_or(last);
-    Ok((file.into(), NonZeroU32::new(line).ok_or("lines count from 1")?))
 }

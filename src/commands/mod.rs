@@ -11,6 +11,7 @@ mod hunt;
 mod manual;
 mod mcp;
 mod outside;
+mod place;
 mod review;
 mod rules;
 mod sbom;

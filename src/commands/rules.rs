@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::Context;
 use sluice::report::{counted, printable};
-use sluice::rules::reference;
+use sluice::rules::{Rule, reference};
 use sluice::scan::cases::{self, CaseResult};
 use sluice::scan::{Config, Scanner, Target};
 
@@ -20,6 +20,8 @@ pub struct Arguments {
 
 #[derive(clap::Subcommand)]
 enum Action {
+    /// List the rules, as `sluice rules` alone does
+    List,
     /// Show what a rule finds, why it matters and what to write instead
     Explain {
         /// A rule's id, as `sluice rules` lists it
@@ -28,7 +30,7 @@ enum Action {
     /// Check that findings appear exactly where `expect: RULE` comments mark them
     Test {
         /// A case (one file, or one directory scanned as a project), or a directory of cases,
-        /// which is one named cases, fixtures, python, javascript or java
+        /// which is one named cases or fixtures, or after a language
         #[arg(value_name = "PATH", required = true)]
         paths: Vec<PathBuf>,
     },
@@ -36,7 +38,7 @@ enum Action {
 
 pub fn run(arguments: Arguments) -> anyhow::Result<Status> {
     match arguments.action {
-        None => list(),
+        None | Some(Action::List) => list(),
         Some(Action::Explain { id }) => explain(&id),
         Some(Action::Test { paths }) => test(&paths),
     }
@@ -69,9 +71,16 @@ fn list() -> anyhow::Result<Status> {
 
 fn explain(id: &str) -> anyhow::Result<Status> {
     let config = local_config()?;
-    let rule = config.rules.find(id);
-    let rule =
-        rule.with_context(|| format!("there is no rule `{id}`; `sluice rules` lists them"))?;
+    let rule = config.rules.find(id).with_context(|| {
+        let wanted = id.to_lowercase().replace([' ', '_'], "-");
+        let is_near = |rule: &&Rule| {
+            rule.cwe().to_string().eq_ignore_ascii_case(&wanted) || rule.id().contains(&wanted)
+        };
+        match &Vec::from_iter(config.rules.rules().into_iter().filter(is_near).map(Rule::id))[..] {
+            [] => format!("there is no rule `{id}`; `sluice rules` lists them"),
+            near => format!("there is no rule `{id}`; try {}", near.join(", ")),
+        }
+    })?;
     let section = reference::section(rule);
     output::emit(None, |out| {
         section.lines().try_for_each(|line| writeln!(out, "{}", printable(line)))

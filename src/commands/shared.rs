@@ -1,6 +1,6 @@
 //! The options that several commands have in common.
 
-use std::io;
+use std::io::{self, IsTerminal};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::SystemTime;
@@ -8,7 +8,7 @@ use std::time::SystemTime;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ColorChoice, ValueEnum};
 use sluice::finding::{Confidence, FailOn, ScanResult};
-use sluice::report::{self, Format};
+use sluice::report::{self, Format, wording};
 use sluice::scan::{Cache, Config, Mask, Scanner, Target};
 
 use super::Status;
@@ -18,9 +18,9 @@ use crate::output;
 #[derive(clap::Args)]
 #[group(id = "shared")]
 pub struct Options {
-    /// The report's format
-    #[arg(long, short, value_enum, default_value_t = FormatName::Text)]
-    format: FormatName,
+    /// The report's format [default: by the name of the --output file, or else text]
+    #[arg(long, short, value_enum)]
+    format: Option<FormatName>,
     #[command(flatten)]
     destination: Destination,
     #[command(flatten)]
@@ -86,6 +86,17 @@ enum FormatName {
     Gitlab,
 }
 
+/// The first that fits decides.
+const ENDINGS: [(&str, FormatName); 7] = [
+    (".sarif", FormatName::Sarif),
+    (".sarif.json", FormatName::Sarif),
+    ("gl-sast-report.json", FormatName::Gitlab),
+    (".json", FormatName::Json),
+    (".md", FormatName::Markdown),
+    (".html", FormatName::Html),
+    (".htm", FormatName::Html),
+];
+
 /// For output that is no report of findings.
 #[derive(Clone, Copy, ValueEnum)]
 pub enum PlainFormat {
@@ -116,7 +127,23 @@ impl Exit {
         omissions: Vec<String>,
         fail_on: FailOn,
     ) -> anyhow::Result<Status> {
-        conclude(result, omissions, self.fail_on.unwrap_or(fail_on), self.strict)
+        let undone =
+            report::unjudged_warnings(result).into_iter().chain(report::hunt_warnings(result));
+        omissions.into_iter().chain(undone).for_each(|warning| output::tell("warning", &warning));
+        result.failures().for_each(|failure| output::tell("error", &failure));
+        self.status(result, fail_on)
+    }
+
+    fn status(&self, result: &ScanResult, fail_on: FailOn) -> anyhow::Result<Status> {
+        if result.failures().next().is_some() {
+            return Ok(Status::Failure);
+        }
+        if self.strict && !result.is_complete() {
+            anyhow::bail!("the scan is incomplete and --strict is set; the report's notes say why");
+        }
+        let fail_on = self.fail_on.unwrap_or(fail_on);
+        let fails = result.findings.iter().any(|found| fail_on.includes(found.severity));
+        Ok(if fails { Status::Findings } else { Status::Clean })
     }
 }
 
@@ -149,7 +176,7 @@ impl Options {
         masks: &[&Mask],
         scanner: &Scanner,
     ) {
-        if matches!(self.format, FormatName::Sarif | FormatName::Html) {
+        if matches!(self.format_name(), FormatName::Sarif | FormatName::Html) {
             result.suggestions =
                 scanner.run(|| sluice::fix::suggest(&result.findings, target, masks));
         }
@@ -164,11 +191,24 @@ impl Options {
     ) -> anyhow::Result<Status> {
         let write = |out: &mut dyn io::Write| report::write(result, self.format(started), out);
         let omissions = self.destination.emit(write)?.unwrap_or_default();
+        if let Some(file) = &self.destination.output {
+            output::tell("wrote", &format!("{}: {}", file.display(), wording::summary(result)));
+        } else if matches!(self.format_name(), FormatName::Text) && io::stdout().is_terminal() {
+            // The report has just ended with the same warnings and errors.
+            return self.exit.status(result, fail_on);
+        }
         self.exit.conclude(result, omissions, fail_on)
     }
 
+    fn format_name(&self) -> FormatName {
+        let file = self.destination.output.as_deref().unwrap_or("".as_ref());
+        let file = file.to_string_lossy().to_lowercase();
+        let by_ending = ENDINGS.iter().find(|(ending, _)| file.ends_with(ending));
+        self.format.or(by_ending.map(|it| it.1)).unwrap_or(FormatName::Text)
+    }
+
     fn format(&self, started: SystemTime) -> Format {
-        match self.format {
+        match self.format_name() {
             FormatName::Text => Format::Text { colour: self.destination.is_coloured() },
             FormatName::Sarif => Format::Sarif,
             FormatName::Json => Format::Json,
@@ -197,18 +237,7 @@ pub fn conclude(
     fail_on: FailOn,
     strict: bool,
 ) -> anyhow::Result<Status> {
-    let undone = report::unjudged_warnings(result).into_iter().chain(report::hunt_warnings(result));
-    for warning in omissions.into_iter().chain(undone) {
-        output::tell("warning", &warning);
-    }
-    if result.failures().inspect(|failure| output::tell("error", failure)).count() > 0 {
-        return Ok(Status::Failure);
-    }
-    if strict && !result.is_complete() {
-        anyhow::bail!("the scan is incomplete and --strict is set; the report's notes say why");
-    }
-    let fails = result.findings.iter().any(|found| fail_on.includes(found.severity));
-    Ok(if fails { Status::Findings } else { Status::Clean })
+    Exit { fail_on: None, strict }.conclude(result, omissions, fail_on)
 }
 
 pub fn count(text: &str) -> Result<NonZeroUsize, &'static str> {

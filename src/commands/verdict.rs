@@ -1,14 +1,15 @@
 //! `sluice verdict`.
 
 use std::mem::ManuallyDrop;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Context;
 use clap::ValueEnum;
-use sluice::finding::{Confidence, Finding, ScanResult};
+use sluice::finding::{Confidence, Finding, Location, ScanResult};
 use sluice::scan::{Target, VERDICTS_FILE};
 use sluice::triage::{Index, Truth, Verdict, Verdicts};
 
+use super::place::Place;
 use super::{Status, outside, shared};
 use crate::output;
 use crate::progress::ProgressLine;
@@ -18,8 +19,9 @@ const LEAST_DIGITS: usize = 6;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The finding's fingerprint from a JSON or SARIF report, its first digits, or FILE:LINE
-    #[arg(value_name = "FINGERPRINT")]
+    /// The finding's place, as FILE:LINE or FILE:LINE:COLUMN, or its fingerprint or the first digits
+    /// of that
+    #[arg(value_name = "FINDING")]
     finding: String,
     /// Whether the finding is a real flaw
     #[arg(value_enum)]
@@ -55,7 +57,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<Status> {
         if let Some(failure) = scan.result.failures().next() {
             anyhow::bail!(failure);
         }
-        match (named(&name, &scan.result)?, config.settings.min_confidence) {
+        match (named(&name, &scan.result, &target)?, config.settings.min_confidence) {
             (Some(finding), _) => break (finding.clone(), scan.mask),
             (None, Confidence::Low) => anyhow::bail!(
                 "no finding is named `{name}`; `sluice scan --format json` gives fingerprints, and \
@@ -84,14 +86,14 @@ pub fn run(arguments: Arguments) -> anyhow::Result<Status> {
     Ok(Status::Clean)
 }
 
-fn named<'r>(name: &str, result: &'r ScanResult) -> anyhow::Result<Option<&'r Finding>> {
-    let place = name.rsplit_once(':').and_then(|(file, line)| {
-        Some((Path::new(file).canonicalize().ok()?, line.parse::<u32>().ok()?))
-    });
+fn named<'r>(name: &str, result: &'r ScanResult, target: &Target) -> anyhow::Result<Option<&'r Finding>> {
+    let place = name.parse::<Place>().ok().and_then(|it| Some((it.file.canonicalize().ok()?, it)));
     let is_named = |finding: &&Finding| match &place {
-        Some((file, line)) => {
-            let own = || result.base.join(finding.location.path.to_string()).canonicalize();
-            finding.location.start.line == *line && own().is_ok_and(|own| own == *file)
+        Some((file, Place { line, column, .. })) => {
+            let Location { path, start, .. } = &finding.location;
+            start.line == *line
+                && column.is_none_or(|column| column == start.column)
+                && target.file(path).canonicalize().is_ok_and(|own| own == *file)
         }
         None => {
             name.len() >= LEAST_DIGITS

@@ -128,6 +128,22 @@ fn output_goes_to_the_file_alone() {
     assert_eq!((run.status, run.stdout.as_str()), (1, ""));
     let written = fs::read_to_string(project.path("report.txt")).unwrap();
     assert_eq!(written, project.run(&["scan", "src"]).stdout);
+    assert_eq!(run.stderr, "wrote: report.txt: 1 finding in 1 source file.\n");
+}
+
+#[test]
+fn the_outputs_name_gives_the_format_unless_one_is_asked_for() {
+    let project = Project::new().with_flaws(&["src/app.py"]);
+    for (file, options, format) in [
+        ("a.HTML", &[][..], "html"),
+        ("a.sarif.json", &[], "sarif"),
+        ("a.json", &[], "json"),
+        ("a.json", &["--format=text"], "text"),
+    ] {
+        project.run(&[&["scan", "src", "--output", file], options].concat()).assert_status(1);
+        let written = fs::read_to_string(project.path(file)).unwrap();
+        assert_eq!(written, project.run(&["scan", "src", "--format", format]).stdout);
+    }
 }
 
 #[test]

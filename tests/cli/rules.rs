@@ -13,7 +13,10 @@ fn rules_are_listed_and_explained() {
     assert!(list.lines().any(|line| line.starts_with("sql-injection ") && line.contains("CWE-89")));
     let page = project.run(&["rules", "explain", "sql-injection"]).stdout;
     assert!(page.contains("bound parameters") && page.contains("db.execute("), "{page}");
-    project.run(&["rules", "explain", "sql"]).assert_refused(&["no rule `sql`"]);
+    assert_eq!(project.run(&["rules", "list"]).stdout, list);
+    for near in ["sql", "SQL_injection", "CWE-89"] {
+        project.run(&["rules", "explain", near]).assert_refused(&["no rule", "sql-injection"]);
+    }
 }
 
 #[test]

@@ -137,7 +137,8 @@ pub(crate) fn untraced(finding: &Finding) -> Vec<String> {
     remarks
 }
 
-pub(crate) fn summary(result: &ScanResult) -> String {
+/// One sentence.
+pub fn summary(result: &ScanResult) -> String {
     let files = counted(result.summary.files, "source file");
     let mut parts = match (&result.change, result.findings.len()) {
         (Some(change), count) => change::headline(change, count),

@@ -3,5 +3,5 @@
 pub use crate::notices::warnings;
 pub use crate::remarks::{all as remarks, grade, remedy, sentence};
 pub use crate::sarif::uri_of;
-pub use crate::text::scanner_name;
+pub use crate::text::{scanner_name, summary};
 pub use crate::triage::{grounds, judged, usage};

@@ -106,6 +106,16 @@ fn it_never_hides_a_new_source() {
 }
 
 #[test]
+fn a_place_may_be_pasted_from_a_report_made_below_the_top() {
+    let code = PYTHON.code.replace("'c'])", "'c']); eval(request.args['d'])");
+    let project = Project::new().with_git().with("a/two.py", code);
+    for line in ["verdict a/two.py:4:5 false-positive --reason r", "context a/two.py:4:5"] {
+        Run::of(project.uncached(line).current_dir(project.path("a"))).assert_status(0);
+    }
+    assert_eq!(project.rescan("").each("/rule"), ["code-injection"]);
+}
+
+#[test]
 fn it_works_in_each_language_and_from_any_directory() {
     for sample in SAMPLES {
         let project = Project::new()
