@@ -22,7 +22,8 @@ pub struct Arguments {
 impl Arguments {
     /// Called before the scan, so that a bad file costs no time.
     pub fn read(&self) -> anyhow::Result<Option<Baseline>> {
-        let has_content = |path: &&PathBuf| path.metadata().is_ok_and(|file| !file.is_file() || file.len() > 0);
+        let has_content =
+            |path: &&PathBuf| path.metadata().is_ok_and(|file| !file.is_file() || file.len() > 0);
         if let Some(path) = self.write_baseline.as_ref().filter(has_content) {
             read(path).context("refusing to replace a file that may hold something else")?;
         }

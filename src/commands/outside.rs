@@ -150,10 +150,10 @@ impl TimeLimit {
     pub fn duration(&self) -> anyhow::Result<Duration> {
         let seconds = match (self.scanner_timeout, variable("SLUICE_SCANNER_TIMEOUT")) {
             (Some(seconds), _) => seconds,
-            (None, Some(text)) => {
-                text.parse().map(NonZeroU64::get).context(
-"SLUICE_SCANNER_TIMEOUT is not a whole number of seconds, 1 or more")?
-            }
+            (None, Some(text)) => text
+                .parse()
+                .map(NonZeroU64::get)
+                .context("SLUICE_SCANNER_TIMEOUT is not a whole number of seconds, 1 or more")?,
             (None, None) => DEFAULT_SECONDS,
         };
         Ok(Duration::from_secs(seconds))

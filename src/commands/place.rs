@@ -18,7 +18,8 @@ impl FromStr for Place {
 
     /// `FILE:LINE` or `FILE:LINE:COLUMN`.
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let last = split(text).ok_or("expected a file, a colon and a line, as in app/views.py:42")?;
+        let last =
+            split(text).ok_or("expected a file, a colon and a line, as in app/views.py:42")?;
         let ((file, line), column) = match split(last.0).filter(|_| !Path::new(last.0).exists()) {
             Some(start) => (start, Some(last.1)),
             None => (last, None),

@@ -86,7 +86,11 @@ pub fn run(arguments: Arguments) -> anyhow::Result<Status> {
     Ok(Status::Clean)
 }
 
-fn named<'r>(name: &str, result: &'r ScanResult, target: &Target) -> anyhow::Result<Option<&'r Finding>> {
+fn named<'r>(
+    name: &str,
+    result: &'r ScanResult,
+    target: &Target,
+) -> anyhow::Result<Option<&'r Finding>> {
     let place = name.parse::<Place>().ok().and_then(|it| Some((it.file.canonicalize().ok()?, it)));
     let is_named = |finding: &&Finding| match &place {
         Some((file, Place { line, column, .. })) => {

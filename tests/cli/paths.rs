@@ -121,9 +121,12 @@ fn a_sluiceignore_above_the_repository_hides_nothing() {
 
 #[test]
 fn a_pattern_may_be_a_path_as_a_shell_completes_it() {
-    let project = Project::new()
-        .with("sluice.toml", "exclude = ['./a']")
-        .with_flaws(&["a/app.py", "b/app.py", "c/app.py", "d/a/app.py"]);
+    let project = Project::new().with("sluice.toml", "exclude = ['./a']").with_flaws(&[
+        "a/app.py",
+        "b/app.py",
+        "c/app.py",
+        "d/a/app.py",
+    ]);
     let absolute = project.path("c").canonicalize().unwrap();
     let report = project.scan(&["--exclude=./b/", "--exclude", absolute.to_str().unwrap()]);
     assert_eq!(report.paths(), ["d/a/app.py"]);
@@ -206,7 +209,8 @@ fn excluded_paths_get_no_note() {
 
 #[test]
 fn code_that_is_not_analysed_is_named_by_its_language() {
-    let project = Project::new().with("a.kt", "").with("b.rb", "").with("c.RB", "").with("d.md", "");
+    let project =
+        Project::new().with("a.kt", "").with("b.rb", "").with("c.RB", "").with("d.md", "");
     let summary = project.run(&["scan"]).stdout;
     assert!(summary.contains("secrets (2 in Ruby, 1 in Kotlin, not analysed)"), "{summary}");
     assert_eq!(project.scan(&[]).0["summary"]["other_languages"]["Ruby"], 2);

@@ -80,7 +80,8 @@ impl<'a> Tree<'a> {
 
     pub fn same_scope(&self, one: &Location, other: &Location) -> bool {
         self.sheets.get(&one.path).is_none_or(|sheet| {
-            let function = |place: &Location| Some(sheet.function_at(sheet.lines.offset(place.start)?));
+            let function =
+                |place: &Location| Some(sheet.function_at(sheet.lines.offset(place.start)?));
             function(one) == function(other)
         })
     }

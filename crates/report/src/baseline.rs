@@ -63,7 +63,10 @@ impl Baseline {
         struct Versioned {
             sluice_baseline: u32,
         }
-        match serde_json::from_str::<Versioned>(text).map_err(BaselineError::Malformed)?.sluice_baseline {
+        match serde_json::from_str::<Versioned>(text)
+            .map_err(BaselineError::Malformed)?
+            .sluice_baseline
+        {
             VERSION => serde_json::from_str(text).map_err(BaselineError::Malformed),
             other => Err(BaselineError::Version(other)),
         }

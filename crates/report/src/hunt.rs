@@ -11,11 +11,14 @@ pub fn hunt_warnings(result: &ScanResult) -> Vec<String> {
         Err(Dropped::Unsorted(why)) => Some(why),
         _ => None,
     });
-    let mut warnings: Vec<String> =
-        tally(&hunt.failures).iter().map(|(why, _)| format!("the hunt did not run: {why}")).collect();
+    let mut warnings: Vec<String> = tally(&hunt.failures)
+        .iter()
+        .map(|(why, _)| format!("the hunt did not run: {why}"))
+        .collect();
     let unexplored = tally(hunt.explorations.iter().filter_map(|it| it.failure.as_ref()));
     warnings.extend(
-        unexplored.into_iter()
+        unexplored
+            .into_iter()
             .map(|(why, count)| format!("the hunt failed in {}: {why}", counted(count, "place"))),
     );
     warnings.extend(tally(unsorted).into_iter().map(|(why, count)| {

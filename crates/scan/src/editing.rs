@@ -5,8 +5,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::snapshot::{Patched, Snapshot};
 use crate::limits::DATA_MEGABYTES;
+use crate::snapshot::{Patched, Snapshot};
 use crate::{ScanError, Target};
 
 impl Target {

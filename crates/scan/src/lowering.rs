@@ -51,7 +51,10 @@ impl<R: Serialize> Request<'_, R> {
         let (content, lowering) = match self.outcome(&project_path.to_string(), lower) {
             Ok(found) => found,
             Err(reason) => {
-                return FileModules { note: Some(target.skipped(path, reason)), ..FileModules::default() };
+                return FileModules {
+                    note: Some(target.skipped(path, reason)),
+                    ..FileModules::default()
+                };
             }
         };
         let Lowering { text, modules, errors, is_clean } = lowering;

@@ -74,4 +74,3 @@ fn read_all<'a>(
     };
     paths.into_iter().filter_map(read).collect()
 }
-

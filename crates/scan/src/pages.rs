@@ -10,7 +10,7 @@ use sluice_ir::{Language, Module};
 use sluice_lower::{Format, Page};
 
 use crate::cache::Shelf;
-use crate::lowering::{Lowering, FileModules, Request, caught, describe_errors};
+use crate::lowering::{FileModules, Lowering, Request, caught, describe_errors};
 use crate::source::SourceFile;
 use crate::{Target, skip};
 
@@ -80,7 +80,12 @@ impl Pages {
     }
 }
 
-fn load(found: &PagePath, hosts: &[Language], target: &Target, shelf: Option<&Shelf>) -> FileModules {
+fn load(
+    found: &PagePath,
+    hosts: &[Language],
+    target: &Target,
+    shelf: Option<&Shelf>,
+) -> FileModules {
     let &PagePath { ref path, format, in_tests } = found;
     Request { path, in_tests, recipe: ("page", hosts), target, shelf }.load(|path, text| {
         let is_own_script = &skip::is_own_script;

@@ -10,7 +10,7 @@ use sluice_lower::Lowered;
 
 use crate::cache::{Key, Shelf};
 use crate::limits::PARSED_MEGABYTES;
-use crate::lowering::{Lowering, FileModules, Request, caught, describe_errors};
+use crate::lowering::{FileModules, Lowering, Request, caught, describe_errors};
 use crate::snapshot::Snapshot;
 use crate::walk::SourcePath;
 use crate::{Target, secrets, skip};

@@ -111,7 +111,8 @@ impl<'a> Survey<'a> {
         let Some(argument) = self.argument_above(path) else { return true };
         path.ancestors().take_while(|part| *part != argument).any(|part| {
             let is_directory = part != path;
-            self.exclusions.has(part, is_directory) || (is_directory && skip::directory_reason(part, &self.target.snapshot).is_some())
+            self.exclusions.has(part, is_directory)
+                || (is_directory && skip::directory_reason(part, &self.target.snapshot).is_some())
         })
     }
 

@@ -113,7 +113,8 @@ impl Project {
             String::from_utf8(bytes)
                 .unwrap_or_else(|it| String::from_utf8_lossy(it.as_bytes()).into())
         });
-        let has_run = ended.status.code().is_some_and(|code| (0..=Status::Findings as i32).contains(&code));
+        let has_run =
+            ended.status.code().is_some_and(|code| (0..=Status::Findings as i32).contains(&code));
         ensure!(
             has_run || messages.is_empty(),
             "{}",

@@ -33,7 +33,8 @@ pub fn import(path: &Path) -> Report {
 /// It may be a pipe, whose size is not known.
 pub(crate) fn read_file(path: &Path) -> io::Result<Vec<u8>> {
     let (file, limit, mut bytes) = (File::open(path)?, MAX_MEGABYTES << 20, Vec::new());
-    if file.metadata()?.len() > limit || file.take(limit + 1).read_to_end(&mut bytes)? as u64 > limit
+    if file.metadata()?.len() > limit
+        || file.take(limit + 1).read_to_end(&mut bytes)? as u64 > limit
     {
         return Err(io::Error::new(
             io::ErrorKind::FileTooLarge,

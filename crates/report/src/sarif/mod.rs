@@ -14,10 +14,7 @@ use sluice_finding::{
 };
 
 use self::limits::{Kept, Selection};
-use crate::{
-    TOOL_NAME, TOOL_VERSION, json, notices, remarks,
-    triage, write_json,
-};
+use crate::{TOOL_NAME, TOOL_VERSION, json, notices, remarks, triage, write_json};
 
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";

@@ -244,7 +244,10 @@ impl<'t> Site<'t> {
         }
         let quote = rest.chars().next().filter(|first| QUOTES.contains(first))?;
         // In `"password=" + value`, the quote ends a string.
-        if self.after_closing_quote().is_none() && self.open_quote() == Some(quote) {
+        // On a long line, only the code that follows shows it.
+        let ends_string = self.open_quote() == Some(quote)
+            || (self.is_on_long_line() && rest[1..].starts_with([',', ')', ';', '+']));
+        if self.after_closing_quote().is_none() && ends_string {
             return None;
         }
         let mut is_escaped = false;
@@ -264,13 +267,18 @@ impl<'t> Site<'t> {
     /// The quote of the string that the name stands in, where its line is short enough to tell.
     fn open_quote(&self) -> Option<char> {
         let line = self.line_before();
-        if line.len() + size_of::<char>() > NEARBY {
+        if self.is_on_long_line() {
             return line.chars().next_back().filter(|last| QUOTES.contains(last));
         }
         line.chars().filter(|c| QUOTES.contains(c)).fold(None, |open, quote| match open {
             None => Some(quote),
             Some(open) => Some(open).filter(|&open| open != quote),
         })
+    }
+
+    /// Whether its line starts before what is looked at.
+    fn is_on_long_line(&self) -> bool {
+        self.line_before().len() + size_of::<char>() > NEARBY
     }
 
     fn line_before(&self) -> &'t str {

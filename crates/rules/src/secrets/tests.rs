@@ -202,6 +202,13 @@ fn connection_strings_keys_and_other_secrets_are_told_apart() {
 }
 
 #[test]
+fn on_a_long_line_the_code_between_two_strings_is_no_value() {
+    let (start, value) = ("a=f(b);".repeat(50), &samples("[A-Z][0-9][a-z][A-Z0-9]{19}", 1)[0]);
+    assert_eq!(reported("a.js", &format!("{start}log(\"bad password:\",{value},\"c\")")), []);
+    assert_eq!(reported("a.js", &format!("{start}log({{password:\"{value}\"}})")).len(), 1);
+}
+
+#[test]
 fn what_is_no_secret_is_quiet() {
     let table = r#"
         .env             DB_PASSWORD=¶DB_USER=§

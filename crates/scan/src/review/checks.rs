@@ -10,8 +10,8 @@ use sluice_finding::{Claim, Edit, StepKind};
 
 use super::Side;
 use super::diff::{Diff, EditedFile};
-use super::lines::Anchor;
 use super::guards::{Check, TracedFunction};
+use super::lines::Anchor;
 use super::ties::{Function, Ties, edit};
 use crate::source::words;
 

@@ -8,9 +8,9 @@ use sluice_finding::Note;
 
 use super::Side;
 use super::diff::Diff;
-use crate::scope::Scope;
-use crate::limits::DATA_MEGABYTES;
 use crate::exclusions::IGNORE_FILE;
+use crate::limits::DATA_MEGABYTES;
+use crate::scope::Scope;
 use crate::{Config, Scan, ScanError, Target};
 
 type Failure = Box<dyn Error + Send + Sync>;

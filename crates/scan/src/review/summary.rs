@@ -9,9 +9,9 @@ use sluice_finding::{
 use super::reviewed::{Reviewed, in_order};
 use super::steps::{Review, Step};
 use super::{Outside, Side, compare, history};
-use crate::{VERDICTS_FILE, other_languages};
-use crate::target::CONFIG_FILE;
 use crate::exclusions::IGNORE_FILE;
+use crate::target::CONFIG_FILE;
+use crate::{VERDICTS_FILE, other_languages};
 
 /// How many of the files that were not analysed are named.
 const MAX_NAMED_FILES: usize = 10;

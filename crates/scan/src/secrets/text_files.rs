@@ -104,8 +104,11 @@ fn read(path: &Path, snapshot: &Snapshot) -> io::Result<Option<String>> {
     }
     let mut file = snapshot.open(path)?;
     let size = file.size;
-    let too_large =
-        || io::Error::other(format!("larger than {SEARCHED_MEGABYTES} MB, so not searched for secrets"));
+    let too_large = || {
+        io::Error::other(format!(
+            "larger than {SEARCHED_MEGABYTES} MB, so not searched for secrets"
+        ))
+    };
     if size > SEARCHED_MEGABYTES << 20 && snapshot.is_packed(path) {
         return Err(too_large());
     }
