@@ -18,6 +18,10 @@ pub struct ModelError {
     pub problem: String,
 }
 
+/// Marks have one bit for each such rule, and for each further name that a rule reserves.
+const TOO_MANY_RULES: &str =
+    "too many rules have `flow.sources`; let this one's sinks name another";
+
 type Checked<T> = Result<T, String>;
 
 struct Compiler<'a> {
@@ -86,7 +90,7 @@ impl Models {
 impl<'a> Compiler<'a> {
     fn add_rule(&mut self, id: RuleId, rule: &'a RuleSpec) -> Checked<()> {
         if !rule.sources.is_empty() && id.bit() == 0 {
-            return Err("only the first 64 rules may have sources".into());
+            return Err(TOO_MANY_RULES.into());
         }
         let safe = self.reserve_names(id, rule)?;
         if !rule.sources.contains(&SourceKind::Predictable) {
@@ -129,7 +133,7 @@ impl<'a> Compiler<'a> {
                 |at: usize| self.rules.get(at).is_none_or(|it| it.sources.is_empty());
             let mut spare = (0..63).rev().filter(|&at| has_no_sources(at)).map(|at| 1 << at);
             let spare = spare.find(|&bit| self.reserved.iter().all(|known| known.2 != bit));
-            let bit = if index == 0 { safe } else { spare.ok_or("too many reserved names")? };
+            let bit = if index == 0 { safe } else { spare.ok_or(TOO_MANY_RULES)? };
             self.reserved.extend(names.split('|').map(|name| (id, name, bit)));
             safe |= bit;
         }

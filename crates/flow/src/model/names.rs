@@ -1,5 +1,7 @@
 //! The tree of dotted names that models describe.
 
+use std::borrow::Cow;
+
 use rustc_hash::FxHashMap;
 use sluice_ir::{Name, index_type};
 use smallvec::SmallVec;
@@ -8,6 +10,9 @@ use super::EntryId;
 
 /// Inheritance is followed this far, which also ends cycles.
 const MAX_INHERITANCE: u32 = 8;
+/// Each pair of braces multiplies the names that a pattern stands for.
+const MAX_ALTERNATIVES: usize = 10_000;
+const MAX_PATTERN_LENGTH: usize = 10_000;
 
 index_type!(pub Node);
 
@@ -194,14 +199,41 @@ impl Names {
 
 /// Calls `found` on each name that the alternatives in `pattern` spell.
 pub fn expand(pattern: &str, found: &mut impl FnMut(&str)) -> Result<(), String> {
-    let Some((before, rest)) = pattern.split_once('{') else {
-        found(pattern);
+    if pattern.len() > MAX_PATTERN_LENGTH {
+        return Err(format!("a name may have at most {MAX_PATTERN_LENGTH} bytes"));
+    }
+    let (mut pending, mut count) = (vec![Cow::Borrowed(pattern)], 0);
+    while let Some(pattern) = pending.pop() {
+        count += 1;
+        let Some((before, rest)) = pattern.split_once('{') else {
+            check_spelling(&pattern)?;
+            found(&pattern);
+            continue;
+        };
+        let (options, after) = split_group(rest).ok_or("a brace is not closed")?;
+        if count + pending.len() + options.len() > MAX_ALTERNATIVES {
+            return Err(format!("its braces spell more than {MAX_ALTERNATIVES} names"));
+        }
+        pending.extend(options.iter().rev().map(|it| [before, it.trim(), after].concat().into()));
+    }
+    Ok(())
+}
+
+/// Refuses what no code can be resolved to, since its model would silently never apply.
+fn check_spelling(name: &str) -> Result<(), String> {
+    let has = |signs: &[u8]| name.bytes().any(|byte| signs.contains(&byte));
+    let advice = if has(b"()") {
+        "leave out calls"
+    } else if has(b"/\\") || (has(b":") && name.contains("::")) {
+        "write each separator as a dot"
+    } else if has(b",}") {
+        "give each name a string of its own, or put alternatives in braces"
+    } else if has(b" \t\n") && name.split('.').any(|segment| segment.trim() != segment) {
+        "leave out spaces"
+    } else {
         return Ok(());
     };
-    let (options, after) = split_group(rest).ok_or("a brace is not closed")?;
-    options
-        .into_iter()
-        .try_for_each(|option| expand(&[before, option.trim(), after].concat(), found))
+    Err(format!("`{name}` is not a name: {advice}"))
 }
 
 fn segments(dotted: &str) -> impl Iterator<Item = &str> {
@@ -226,4 +258,32 @@ fn split_group(text: &str) -> Option<(Vec<&str>, &str)> {
         }
     }
     None
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn names(pattern: &str) -> Result<Vec<String>, String> {
+        let mut all = Vec::new();
+        expand(pattern, &mut |name| all.push(name.to_owned())).map(|()| all)
+    }
+
+    #[test]
+    fn alternatives_are_spelled_in_order() {
+        assert_eq!(names("a.{b, c{,d}}.e").unwrap(), ["a.b.e", "a.c.e", "a.cd.e"]);
+    }
+
+    #[test]
+    fn a_pattern_of_countless_names_is_refused() {
+        assert!(names(&"{a,b}".repeat(40)).unwrap_err().contains("more than"));
+    }
+
+    #[test]
+    fn a_name_that_no_code_has_is_refused() {
+        for name in ["db.run()", " db.run", "a.run, b.run", r"Acme\Db", "acme::run", "fs/promises"]
+        {
+            assert!(names(name).unwrap_err().contains("is not a name"), "{name}");
+        }
+    }
 }

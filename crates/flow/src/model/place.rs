@@ -63,6 +63,11 @@ impl Selector {
                     "last" => Slot::Last,
                     "*" => Slot::All,
                     "result" => Slot::Result,
+                    name if name
+                        .contains(|it: char| !it.is_alphanumeric() && !"_$".contains(it)) =>
+                    {
+                        return None;
+                    }
                     name => {
                         name.parse().map_or_else(|_| Slot::Keyword(name.into()), Slot::Position)
                     }
@@ -76,4 +81,10 @@ impl Selector {
         };
         Some(Self { slot, fields: fields.split_terminator('.').map(key).collect() })
     }
+}
+
+#[test]
+fn two_places_in_one_string_are_refused() {
+    assert!(Place::parse("0|query").is_ok());
+    assert!(Place::parse("0, 1").is_err());
 }
