@@ -3,7 +3,7 @@
 use sluice_ir::{Argument, Callee, Op, Operand};
 use smallvec::SmallVec;
 
-use super::code::{Call, operand_of};
+use super::code::Call;
 use super::conduct::{Deed, Deeds, Gate, MAX_DISTANCE, Meanings, Refusal, Use, identity_key, keep};
 use super::model::Meaning;
 use super::origins::{BODY, CALLER, ID, INPUT, Origins};
@@ -20,11 +20,11 @@ impl<'a> Walk<'a> {
             | Callee::Super { receiver, .. } => receiver,
             _ => call.receiver.map_or(Operand::Unknown, |receiver| receiver.operand),
         };
-        let operands = call.arguments.iter().map(|&argument| operand_of(argument));
+        let operands = call.arguments.iter().map(|argument| argument.operand());
         let mut given: SmallVec<[Origins; 8]> = SmallVec::from_slice(&[self.of(receiver)]);
         given.extend(call.arguments.iter().map(|&argument| match argument {
             Argument::Keyword(name, value) => self.of(value) | self.as_id(Some(name), value),
-            other => self.of(operand_of(other)),
+            other => self.of(other.operand()),
         }));
         let base = self.made_of(operands.clone().chain([receiver]), |_| Origins::NONE);
         let (mut step, meanings) = self.spelled(call.at, self.with_status(base, operands));

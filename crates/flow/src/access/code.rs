@@ -67,16 +67,8 @@ pub struct Call<'a> {
 impl<'a> Call<'a> {
     pub fn values(&self) -> impl Iterator<Item = Expr> + use<'a> {
         let at = self.at;
-        self.arguments.iter().map(move |&argument| at.beside(operand_of(argument)))
+        self.arguments.iter().map(move |argument| at.beside(argument.operand()))
     }
-}
-
-pub fn operand_of(argument: Argument) -> Operand {
-    let (Argument::Positional(operand)
-    | Argument::Keyword(_, operand)
-    | Argument::Spread(operand)
-    | Argument::SpreadKeywords(operand)) = argument;
-    operand
 }
 
 pub fn text_of(operand: Operand) -> Option<Name> {

@@ -27,6 +27,8 @@ pub struct Endpoint<'a> {
     pub is_sensitive: bool,
     pub is_for_admins: bool,
     signs_in: bool,
+    /// It adds an account, as a stranger does who signs up.
+    pub adds_account: bool,
     pub changes: bool,
     /// Somewhere it brings the caller and the request's input together.
     pub relates_caller: bool,
@@ -105,6 +107,7 @@ impl<'a> Endpoint<'a> {
             |meaning| code.words.means(meaning, &title) || code.words.means(meaning, &class_title);
         let is_marked_open =
             route.pieces.iter().any(|it| code.words.means(Meaning::Open, &it.spelling));
+        let last_segment = route.path.rsplit('/').next().unwrap_or_default();
         let deeds = conduct.deeds;
         let inherits_change = code.is_class(route.handler)
             && route
@@ -119,6 +122,9 @@ impl<'a> Endpoint<'a> {
                 || deeds.within(Deed::Proves, 2),
             is_for_admins: code.words.means(Meaning::AdminRoute, &words(&route.path)),
             signs_in: code.words.means(Meaning::SignInRoute, &words(&route.path)),
+            adds_account: code.words.means(Meaning::Account, &code.kind_named(last_segment))
+                && uses.iter().any(|it| it.effect == Effect::Creates)
+                && uses.iter().all(|it| !it.origins.has(INPUT | ID)),
             is_sensitive: says(Meaning::SensitiveRoute),
             changes: route.method == Method::Change
                 || inherits_change

@@ -133,6 +133,11 @@ fn without_any(
         };
     let is_likely =
         is_likely && common.1 >= 2 && (endpoint.is_for_admins || 2 * common.1 > siblings.len());
+    // Only where accounts are an administrator's business is it a flaw to let anyone add one.
+    let may_sign_up = endpoint.adds_account
+        && !endpoint.is_for_admins
+        && share(siblings, |it| it.is_about_privilege) < 50;
+    let is_likely = is_likely && !may_sign_up;
     let matters = endpoint.changes || endpoint.is_sensitive || reads || expects_caller;
     let detail = describe(endpoint, "checks no one", common, siblings.len());
     (is_likely || (any >= 50 && matters) || any >= 90).then_some((

@@ -6,7 +6,7 @@
 
 use sluice_ir::{Callee, Constant, Op, Operand};
 
-use super::code::{Code, Expr, operand_of};
+use super::code::{Code, Expr};
 
 /// Members and calls shown, from the end.
 const MAX_LINKS: u32 = 8;
@@ -68,7 +68,8 @@ impl Code<'_> {
                 let Some(library) = target.library.filter(|_| target.namespace.is_none()) else {
                     return push_name(out, &self.name(expr));
                 };
-                let first = library.split('|').next().unwrap_or_default();
+                // A name such as `#version.…` is for models alone.
+                let first = library.split('|').find(|it| !it.starts_with('#')).unwrap_or_default();
                 for (index, segment) in first.split('.').enumerate() {
                     out.extend((index > 0).then_some('.'));
                     push_name(out, segment);
@@ -85,7 +86,7 @@ impl Code<'_> {
                     _ => push_name(out, &self.name(expr)),
                 }
                 out.push('(');
-                match arguments.first().map(|&first| operand_of(first)) {
+                match arguments.first().map(|first| first.operand()) {
                     Some(Operand::Constant(Constant::Integer(number))) => {
                         out.push_str(&number.to_string());
                     }
