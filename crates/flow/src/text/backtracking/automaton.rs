@@ -29,6 +29,16 @@ pub struct Ambiguity {
     pub doubles: bool,
 }
 
+impl Ambiguity {
+    /// Whether each letter of either pump may be a letter of the other.
+    pub fn may_share_pump(&self, other: &Self) -> bool {
+        let fits = |one: &Word, other: &Word| {
+            one.iter().all(|letters| other.iter().any(|others| letters & others != 0))
+        };
+        fits(&self.pump, &other.pump) && fits(&other.pump, &self.pump)
+    }
+}
+
 /// The place just after a step that takes a letter.
 #[derive(Default)]
 struct State {

@@ -78,11 +78,13 @@ impl fmt::Display for SlowText {
             Growth::Exponential => "exponential",
         };
         write!(out, "whose time is {growth} on ")?;
-        if !self.prefix.is_empty() {
+        // More of the pump is no prefix or suffix worth showing.
+        let is_shown = |part: Name| !part.is_empty() && part != self.pump;
+        if is_shown(self.prefix) {
             write!(out, "{:?} + ", self.prefix.as_str())?;
         }
         write!(out, "{:?} * n", self.pump.as_str())?;
-        if self.suffix.is_empty() { Ok(()) } else { write!(out, " + {:?}", self.suffix.as_str()) }
+        if is_shown(self.suffix) { write!(out, " + {:?}", self.suffix.as_str()) } else { Ok(()) }
     }
 }
 
@@ -103,9 +105,12 @@ fn analyse(source: &str, scan: Scan) -> Option<SlowText> {
     let rank = |slow: &SlowText| (slow.growth, !slow.needs_lines());
     for ambiguity in ambiguities.iter().filter(|ambiguity| ambiguity.pump.len() <= MAX_PUMP) {
         let worst = if ambiguity.doubles { Growth::Exponential } else { Growth::Cubic };
+        // Each further degree takes another pair of loops that one word leads through.
+        let is_shared = ambiguities.iter().filter(|it| it.may_share_pump(ambiguity)).count() > 1;
+        let likely = if ambiguity.doubles || is_shared { worst } else { Growth::Quadratic };
         for parts in trial.texts(ambiguity) {
             let known = slowest.as_ref().map(rank);
-            let is_beaten = known >= Some((worst, true));
+            let is_beaten = known >= Some((likely, true));
             if is_beaten || trial.spent > MAX_TOTAL_COST || tried.contains(&parts) {
                 continue;
             }
