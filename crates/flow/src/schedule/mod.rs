@@ -22,6 +22,9 @@ use crate::{Options, Outcome};
 
 /// Functions that still change after this many rounds are reported as cut short.
 const MAX_ROUNDS: usize = 200;
+/// With callees first, what is known of an argument goes down one call in each round. After this
+/// many rounds, every second one takes callers first, and so carries it down a chain of any length.
+const MAX_UPWARD_ROUNDS: usize = 24;
 /// Rounds in a row that only spread facts. Callers wait meanwhile, so that they run again once
 /// for many changes.
 const MAX_FACT_ROUNDS: usize = 3;
@@ -192,7 +195,7 @@ impl<'a> Scheduler<'a> {
 
     fn settle(&mut self) {
         let mut fact_rounds = 0;
-        for _ in 0..MAX_ROUNDS {
+        for round in 0..MAX_ROUNDS {
             let need = (0..self.tasks.len())
                 .map(|index| self.need(Func::new(index)))
                 .max()
@@ -209,7 +212,9 @@ impl<'a> Scheduler<'a> {
             if !std::mem::replace(&mut self.is_ordered, true) {
                 self.levels = self.order();
             }
-            for level in 0..self.levels.len() {
+            let is_downwards = round >= MAX_UPWARD_ROUNDS && round % 2 == 1;
+            for step in 0..self.levels.len() {
+                let level = if is_downwards { self.levels.len() - 1 - step } else { step };
                 let due: Vec<Func> = self.levels[level]
                     .iter()
                     .copied()

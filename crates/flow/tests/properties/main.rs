@@ -15,6 +15,7 @@ const MODELS: &str = r#"
 model = [
   { names = ["receive"], source = "remote" },
   { names = ["run"], sink = "injection", at = ["0"] },
+  { names = ["connection.send"], sink = "injection", at = ["0"] },
   { names = ["escape"], sanitizes = ["injection"] },
   { names = ["*.append"], op = "push", on = ["this", "0"] },
   { names = ["*.pop"], op = "pop", on = ["this"] },
@@ -94,4 +95,15 @@ proptest! {
         prop_assert!(!outcome.flaws.is_empty());
         prop_assert_eq!(format!("{outcome:?}"), format!("{:?}", analyse(&text, 4)));
     }
+}
+
+#[test]
+fn an_argument_keeps_its_class_down_a_long_chain_of_calls() {
+    let link = |index| format!("def f{index}(it):\n    f{}(it)\n", index + 1);
+    let chain: String = (0..500).map(link).collect();
+    let text = format!(
+        "def f500(it):\n    it.send(receive())\n{chain}def start():\n    f0(connection())\n"
+    );
+    assert_eq!(reported_lines(&text), BTreeSet::from([1]));
+    assert!(analyse(&text, 1).cut_short.is_empty());
 }
