@@ -12,11 +12,20 @@ const SIZES: [usize; 2] = [1_000, 10_000];
 /// Its name, its file, and that file's text for a size. Each has a flaw, which must be found.
 type Shape = (&'static str, &'static str, fn(usize) -> String);
 
-const SHAPES: [Shape; 7] = [
+const SHAPES: [Shape; 9] = [
     ("shape: one function of N branches", "app.py", |size| {
         let step = |it| format!("    v{} = v{it} + 'x' if k > {it} else ''\n", it + 1);
         let steps = lines(size, step);
         format!("{HEAD}def f(k):\n    v0 = request.args['a']\n{steps}    os.system(v{size})\n")
+    }),
+    ("shape: one function of N checks", "app.py", |size| {
+        let check = "    if '..' in x.split('/') or urlparse(x).netloc or any(c in x for c in 'ab'):\n        \
+                     hashlib.md5(k)\n";
+        format!(
+            "{HEAD}import hashlib\nfrom urllib.parse import urlparse\ndef f(k):\n    \
+             x = request.args['a']\n{}    os.system(x)\n",
+            check.repeat(size)
+        )
     }),
     ("shape: a switch of N cases", "App.java", |size| {
         let cases = lines(size, |it| format!("case {it}: String s{it} = g({it}); break;\n"));
@@ -27,6 +36,12 @@ const SHAPES: [Shape; 7] = [
     }),
     ("shape: a call chain N deep", "app.py", |size| {
         calls(size, |it| format!("f{}(x)", it + 1), "x")
+    }),
+    ("shape: a request handed N deep", "app.py", |size| {
+        let chain = calls(size, |it| format!("f{}(x)", it + 1), "x");
+        chain
+            .replace("system(x)", "system(x.args['a'])")
+            .replace("(request.args['a'])", "(request)")
     }),
     ("shape: a recursive group of N", "app.py", |size| {
         calls(size, |it| format!("f{}(x) or f{}(x)", it + 1, (it * 7 + 3) % size), "f0(x)")

@@ -1,5 +1,6 @@
 //! The arenas of one function's analysis, and the lattice operations that need them.
 
+use rustc_hash::FxHashSet;
 use sluice_ir::Constant;
 use smallvec::SmallVec;
 
@@ -25,6 +26,8 @@ pub struct Memory {
     arena: Vec<Atom>,
     pub locations: Locations,
     pub traces: Traces,
+    /// Empty between searches, and kept for its room.
+    pub visited: FxHashSet<Location>,
 }
 
 impl Memory {
@@ -164,6 +167,13 @@ impl Memory {
             }
         }
         Value::since(start, &self.arena)
+    }
+
+    /// A new value, whose atoms may still be changed in all but their kinds.
+    pub fn copy(&mut self, value: Value) -> (Value, &mut [Atom]) {
+        let start = self.arena.len();
+        self.arena.extend_from_within(value.range());
+        (Value::since(start, &self.arena), &mut self.arena[start..])
     }
 
     /// Changes the atoms for which `change` gives a replacement.

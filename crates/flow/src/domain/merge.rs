@@ -5,8 +5,8 @@ use smallvec::SmallVec;
 use super::location::{Key, Location, Root};
 use super::marks;
 use super::memory::Memory;
-use super::state::State;
-use super::value::{Atom, Kind, Value};
+use super::state::{Differences, State};
+use super::value::{Atom, Value};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Change {
@@ -44,7 +44,7 @@ impl Memory {
         &mut self,
         state: &mut State,
         other: &State,
-        locations: Vec<Location>,
+        locations: Differences,
         mut grew: impl FnMut(&Self, Value, Value),
     ) {
         let mut updates: SmallVec<[(Location, Value); 16]> = SmallVec::new();
@@ -100,18 +100,15 @@ impl Memory {
                 self.get(value).iter().any(|own| own.identity == atom.identity && own.is_taint());
             !has && side.proofs.about(atom.identity).is_none_or(|marks| marks.safe == 0)
         };
-        let merged = self
-            .get(joined)
-            .iter()
-            .filter(|atom| atom.is_taint() && sides.iter().any(|side| lacks(side, atom)));
-        let merged: SmallVec<[Kind; 8]> = merged.map(|atom| atom.kind).collect();
-        if merged.is_empty() {
-            joined
-        } else {
-            self.rewrite(joined, |atom| {
-                (atom.is_taint() && merged.contains(&atom.kind)).then(|| atom.renamed(location))
-            })
+        let is_merged = |atom: &Atom| atom.is_taint() && sides.iter().any(|side| lacks(side, atom));
+        let merged: SmallVec<[bool; 32]> = self.get(joined).iter().map(is_merged).collect();
+        if !merged.contains(&true) {
+            return joined;
         }
+        let (copy, atoms) = self.copy(joined);
+        let atoms = atoms.iter_mut().zip(merged).filter(|(_, is_merged)| *is_merged);
+        atoms.for_each(|(atom, _)| *atom = atom.renamed(location));
+        copy
     }
 
     /// Marks the value's constants as open to change.

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
 use super::location::Location;
 use super::marks::Marks;
@@ -96,6 +97,8 @@ impl Test {
     }
 }
 
+pub type Differences = SmallVec<[Location; 32]>;
+
 #[derive(Clone)]
 enum Tree {
     Leaf([Value; FANOUT]),
@@ -151,8 +154,8 @@ impl Slots {
     }
 
     /// The locations at which the two hold different values, in order.
-    pub fn differences(&self, other: &Self) -> Vec<Location> {
-        let mut found = Vec::new();
+    pub fn differences(&self, other: &Self) -> Differences {
+        let mut found = Differences::new();
         if self.height == other.height {
             compare(&self.root, &other.root, 0, self.height, &mut found);
             return found;
@@ -184,7 +187,7 @@ fn compare(
     other: &Option<Rc<Tree>>,
     prefix: usize,
     height: u32,
-    found: &mut Vec<Location>,
+    found: &mut Differences,
 ) {
     if one.as_ref().map(Rc::as_ptr) == other.as_ref().map(Rc::as_ptr) {
         return;
@@ -196,11 +199,9 @@ fn compare(
             if let Some(Tree::Leaf(values)) = tree { *values } else { [Value::UNSET; FANOUT] }
         };
         let (one, other) = (values(one), values(other));
-        found.extend(
-            (0..FANOUT)
-                .filter(|&digit| one[digit] != other[digit])
-                .map(|digit| Location::new(prefix * FANOUT + digit)),
-        );
+        for digit in (0..FANOUT).filter(|&digit| one[digit] != other[digit]) {
+            found.push(Location::new(prefix * FANOUT + digit));
+        }
         return;
     }
     for digit in 0..FANOUT {

@@ -1,7 +1,9 @@
 //! Conditions on the names that the code gives to things, where no value says what they are.
 
+use std::cell::{OnceCell, RefCell};
 use std::ops::Range;
 
+use rustc_hash::FxHashMap;
 use sluice_ir::{
     BinaryOp, Callee, Constant, Exit, Function, FunctionKind, Instruction, InstructionId, Name, Op,
     Operand,
@@ -17,6 +19,14 @@ use crate::model::{LazyPattern, Node, Operation, Place, Slot};
 const MAX_PARTS: usize = 48;
 /// The branch that an instruction is in starts at most this many blocks above it.
 const MAX_BRANCHES: usize = 32;
+
+#[derive(Default)]
+pub struct Surveys {
+    /// Whether each function uses what each pattern finds. A pattern is known by its address.
+    beside: RefCell<FxHashMap<(Func, *const LazyPattern), bool>>,
+    /// Whether this one has a string that a test for `//` or `/\` would have.
+    pub tests_start: OnceCell<bool>,
+}
 
 /// A part of an argument.
 pub enum Mention {
@@ -174,11 +184,19 @@ impl<'a> Run<'a> {
     /// Whether a name or string that the pattern finds is used nearby: in the function that is being
     /// decorated, or else in the enclosing named function. Their closures count too.
     pub fn is_beside(&self, pattern: &LazyPattern) -> bool {
-        let is_named = |func: &Func| {
-            !self.link.function(*func).name.is_empty() || !self.link.is_closure(*func)
-        };
-        let scope = self.decorated().or_else(|| self.link.enclosing(self.func).find(is_named));
-        let mut functions = Vec::from_iter(scope);
+        let named = || self.link.enclosing(self.func).find(|&func| self.stands_alone(func));
+        self.decorated().or_else(named).is_some_and(|scope| {
+            let mut known = self.surveys.beside.borrow_mut();
+            *known.entry((scope, pattern)).or_insert_with(|| self.is_used_in(scope, pattern))
+        })
+    }
+
+    fn stands_alone(&self, func: Func) -> bool {
+        !self.link.function(func).name.is_empty() || !self.link.is_closure(func)
+    }
+
+    fn is_used_in(&self, scope: Func, pattern: &LazyPattern) -> bool {
+        let mut functions = vec![scope];
         while let Some(func) = functions.pop() {
             let function = self.link.function(func);
             if self.uses(function, 0..function.instructions.len(), pattern) {
@@ -188,7 +206,7 @@ impl<'a> Run<'a> {
                 Op::Function(nested) => Some(self.link.sibling(func, nested)),
                 _ => None,
             });
-            functions.extend(nested.filter(|&nested| nested > func && !is_named(&nested)));
+            functions.extend(nested.filter(|&nested| nested > func && !self.stands_alone(nested)));
         }
         false
     }

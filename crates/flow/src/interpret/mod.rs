@@ -3,6 +3,7 @@
 mod annotations;
 mod apply;
 mod arguments;
+mod attributes;
 mod booleans;
 mod buffers;
 mod calls;
@@ -33,6 +34,8 @@ mod patterns;
 mod pointers;
 mod prefixes;
 mod publish;
+mod renames;
+mod replacements;
 mod reserved;
 mod sinks;
 mod specialise;
@@ -191,6 +194,9 @@ struct Run<'a> {
     tests: Vec<Test>,
     test_keys: FxHashMap<u32, u32>,
     queries: FxHashMap<InstructionId, guards::Query>,
+    splits: splits::Splits,
+    /// Answers that take a reading of the whole function.
+    surveys: mentions::Surveys,
     /// The model entries behind calls whose results may serve as annotations.
     annotation_calls: Option<FxHashMap<InstructionId, Vec<&'a Entry>>>,
     /// The rule that this handler's result must not break.
@@ -218,6 +224,7 @@ struct Run<'a> {
     sinks: sinks::Sinks,
     deferred: Vec<(u32, DeferredCall)>,
     renames: Vec<(Location, Node)>,
+    rename_count: u32,
     outbox: publish::Outbox,
     reads: Reads,
     callees: Vec<Func>,
@@ -287,6 +294,8 @@ impl<'a> Run<'a> {
             tests: Vec::new(),
             test_keys: FxHashMap::default(),
             queries: FxHashMap::default(),
+            splits: splits::Splits::default(),
+            surveys: mentions::Surveys::default(),
             annotation_calls: function.annotates.then(FxHashMap::default),
             result_rule: None,
             fragment_rule: None,
@@ -306,8 +315,9 @@ impl<'a> Run<'a> {
             sinks: sinks::Sinks::default(),
             deferred: Vec::new(),
             renames: Vec::new(),
+            rename_count: 0,
             outbox: publish::Outbox::default(),
-            reads: Reads::default(),
+            reads: Reads { subjects: Vec::with_capacity(64), summaries: Vec::new() },
             callees: Vec::new(),
             cut_short: false,
         }

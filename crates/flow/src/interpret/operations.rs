@@ -6,7 +6,7 @@ use super::Run;
 use super::collections::Items;
 use super::guards::Query;
 use super::members::Purpose;
-use super::strings::Replacing;
+use super::replacements::Replacing;
 use crate::StepKind;
 use crate::domain::location::Key;
 use crate::domain::marks::{self, Marks};

@@ -44,13 +44,16 @@ impl Run<'_> {
         if !self.any(value, is_host) {
             return value;
         }
-        let mut tests_start = false;
-        for instruction in &self.function.instructions {
-            instruction.op.each_operand(|operand| {
-                tests_start |= matches!(operand, Operand::Constant(Constant::Text(text))
+        let tests_start = *self.surveys.tests_start.get_or_init(|| {
+            let mut tests_start = false;
+            for instruction in &self.function.instructions {
+                instruction.op.each_operand(|operand| {
+                    tests_start |= matches!(operand, Operand::Constant(Constant::Text(text))
                     if text.starts_with("//") || text.ends_with('\\'));
-            });
-        }
+                });
+            }
+            tests_start
+        });
         self.memory.filter(value, |atom| tests_start || !is_host(atom))
     }
 

@@ -1,13 +1,21 @@
 //! Text that is split into parts, which remember it.
 
+use rustc_hash::FxHashMap;
 use sluice_ir::InstructionId;
+use smallvec::SmallVec;
 
 use super::Run;
 use super::guards::Query;
-use super::strings::Replacing;
+use super::replacements::Replacing;
 use crate::domain::marks::{self, Marks};
 use crate::domain::state::Proofs;
 use crate::domain::value::{Atom, Value};
+
+/// Splitting one text in the same way again and again says nothing new.
+const MAX_SPLITS: usize = 8;
+
+/// Where the parts that have each identity were split off, in order.
+pub type Splits = FxHashMap<u32, SmallVec<[InstructionId; 1]>>;
 
 impl Run<'_> {
     pub fn split(&mut self, text: Value, separator: Value) -> Value {
@@ -16,6 +24,12 @@ impl Run<'_> {
         let start = if is_path { marks::NO_LEADING_SLASH } else { 0 };
         let parts = self.memory.mark(parts, Marks::of(marks::STRING | marks::CUT | start));
         self.queries.insert(self.at, Query::Parts { text, separator, parts });
+        for part in self.memory.get(parts).iter().filter(|atom| atom.is_taint()) {
+            let known = self.splits.entry(part.identity).or_default();
+            if let Err(index @ ..MAX_SPLITS) = known.binary_search(&self.at) {
+                known.insert(index, self.at);
+            }
+        }
         let list = self.new_object();
         self.memory.join(parts, list)
     }
@@ -40,13 +54,18 @@ impl Run<'_> {
         if !self.any(list, |atom| atom.marks.has(marks::CUT)) || objects.any(has_more) {
             return None;
         }
-        let origins = self.queries.iter().filter_map(|(&at, query)| match *query {
+        let part = self.memory.get(list).iter().find(|atom| atom.is_taint())?;
+        self.splits_of(part).find_map(|(_, query)| match query {
             Query::Parts { text, separator, parts } if self.is_same_text(parts, list) => {
-                Some((at, (text, separator)))
+                Some((text, separator))
             }
             _ => None,
-        });
-        Some(origins.min_by_key(|&(at, _)| at)?.1)
+        })
+    }
+
+    fn splits_of(&self, part: &Atom) -> impl Iterator<Item = (InstructionId, Query)> {
+        let places = self.splits.get(&part.identity).into_iter().flatten();
+        places.filter_map(|at| Some((*at, *self.queries.get(at)?)))
     }
 
     /// The first part is how the text begins, and the last has no separator left. Others are mostly
@@ -77,17 +96,14 @@ impl Run<'_> {
 
     /// A path none of whose components is `..` does not climb.
     pub fn proofs_about_whole(&self, part: &Atom) -> Proofs {
-        let mut splits: Vec<(InstructionId, Value)> = (self.queries.iter())
-            .filter_map(|(&at, query)| match *query {
-                Query::Parts { text, parts, .. } if at < self.at => {
-                    let is_part = |atom: &Atom| atom.identity == part.identity;
-                    (self.any(parts, is_part) && !self.any(text, is_part)).then_some((at, text))
-                }
-                _ => None,
-            })
-            .collect();
-        splits.sort_by_key(|&(at, _)| at);
-        let wholes = splits.iter().flat_map(|&(_, text)| self.memory.get(text));
+        let is_part = |atom: &Atom| atom.identity == part.identity;
+        let texts = self.splits_of(part).filter_map(|(at, query)| match query {
+            Query::Parts { text, parts, .. } if at < self.at => {
+                (self.any(parts, is_part) && !self.any(text, is_part)).then_some(text)
+            }
+            _ => None,
+        });
+        let wholes = texts.flat_map(|text| self.memory.get(text));
         let mut proofs = Proofs::default();
         for whole in wholes.filter(|atom| atom.is_taint()) {
             self.prove(*whole, Marks::of(marks::NO_DOT_DOT), &mut proofs);

@@ -121,6 +121,10 @@ impl Run<'_> {
             }
             _ => false,
         };
+        // Functions that are merged away would silently leave a library's interface.
+        self.cut_short |= full
+            && matches!(key, Key::Name(_))
+            && self.any(value, |atom| matches!(atom.kind, Kind::Function(_)));
         let stands_for_many = locations
             .ancestry(object)
             .any(|above| matches!(locations[above].parent, Some((_, Key::Any | Key::Element))));

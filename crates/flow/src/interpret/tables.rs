@@ -4,7 +4,7 @@ use sluice_ir::{InstructionId, Op, Operand, VariableId};
 
 use super::Run;
 use super::fields::MAX_ITEMS;
-use super::strings::Replacing;
+use super::replacements::Replacing;
 use crate::domain::location::Key;
 use crate::domain::marks::HAZARD_CHARACTERS;
 use crate::domain::value::{Atom, Kind, Value};

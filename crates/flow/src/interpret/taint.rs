@@ -1,7 +1,5 @@
 //! Making, gathering and passing on taint.
 
-use rustc_hash::FxHashSet;
-
 use super::Run;
 use crate::domain::digest;
 use crate::domain::location::{Key, Location, Root};
@@ -18,6 +16,7 @@ type Holders = smallvec::SmallVec<[Location; 8]>;
 /// Past this many atoms from one object, further inputs are taken whole.
 const MAX_GATHERED: usize = 32;
 const MAX_STRAINED_HOLDERS: usize = 24;
+const MAX_KEPT_HOLDERS: usize = 128;
 const MAX_STORED_STEPS: u32 = 10;
 const MAX_DOUBTFUL_STORED_STEPS: u32 = 7;
 /// An input that a limit has blurred is followed only this far towards a sink.
@@ -73,7 +72,10 @@ impl Run<'_> {
     pub fn gather_except(&mut self, value: Value, skipped: Option<Key>, taint: &mut Atoms) {
         let mut holders = Holders::new();
         self.gather_own(value, taint, &mut holders);
-        let mut visited = FxHashSet::default();
+        if holders.is_empty() {
+            return;
+        }
+        let mut visited = std::mem::take(&mut self.memory.visited);
         // Pointers link a C program's structures into one, so only the nearest fields count.
         let mut behind_names = Holders::new();
         while let Some((holder, is_near)) = (holders.pop().map(|holder| (holder, true)))
@@ -83,7 +85,7 @@ impl Run<'_> {
                 continue;
             }
             if visited.len() > MAX_STRAINED_HOLDERS && self.is_strained() {
-                return;
+                break;
             }
             let has_buffers = self.models.has_buffers;
             let is_far = |key| !is_near || (has_buffers && matches!(key, Key::Name(_)));
@@ -104,6 +106,11 @@ impl Run<'_> {
                     );
                 }
             }
+        }
+        // Emptying a large set would slow every later search.
+        if visited.capacity() <= MAX_KEPT_HOLDERS {
+            visited.clear();
+            self.memory.visited = visited;
         }
     }
 

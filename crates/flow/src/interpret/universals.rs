@@ -1,5 +1,7 @@
 //! Checks that are made of every element: in a loop that runs to its end, or by `all` and `any`.
 
+use std::collections::BTreeMap;
+
 use rustc_hash::FxHashMap;
 use sluice_ir::{Constant, InstructionId};
 
@@ -13,11 +15,13 @@ use crate::domain::value::{Atom, Kind, Value};
 
 /// How many constants of a list are read.
 const MAX_CONSTANTS: u32 = 32;
+/// An element is looked for among those of this many loops above.
+const MAX_LOOPS: usize = 64;
 
 #[derive(Default)]
 pub struct Universals {
     /// What each element stands for, by the instruction that takes it.
-    elements: FxHashMap<InstructionId, Element>,
+    elements: BTreeMap<InstructionId, Element>,
     /// What held at the end of every pass of each loop so far.
     passes: FxHashMap<InstructionId, Proofs>,
     /// Tests for one of several constants: the identity that they are proved of, and the text tested.
@@ -39,6 +43,12 @@ impl Run<'_> {
         value
     }
 
+    /// Nearest first.
+    fn elements_above(&self) -> impl Iterator<Item = (InstructionId, Element)> {
+        let above = self.universals.elements.range(..=self.at).rev().take(MAX_LOOPS);
+        above.map(|(&at, &element)| (at, element))
+    }
+
     /// `item in text`, where the item is one of several constants in turn.
     pub fn contains_each(&mut self, text: Value, item: Value) -> Option<Value> {
         if !self.any(text, Atom::is_taint)
@@ -46,8 +56,7 @@ impl Run<'_> {
         {
             return None;
         }
-        let (&at, element) =
-            self.universals.elements.iter().find(|(_, element)| element.value == item)?;
+        let (at, element) = self.elements_above().find(|(_, element)| element.value == item)?;
         let collection = element.collection;
         let lacking = match self.likely_text(collection) {
             Some(characters) => marks::lacking_all(|character| characters.contains(character)),
@@ -116,7 +125,7 @@ impl Run<'_> {
         let mut of_one = if_false.unwrap_or_default();
         of_one.0.retain(|proof| {
             let is_proved = |atom: &Atom| atom.is_taint() && atom.identity == proof.identity;
-            !self.universals.elements.values().any(|element| self.any(element.value, is_proved))
+            !self.elements_above().any(|(_, element)| self.any(element.value, is_proved))
         });
         let test = Test::proving(self.generalise(&if_true.unwrap_or_default(), None), of_one);
         self.test_value(if truth { test } else { test.negated() })
@@ -135,18 +144,11 @@ impl Run<'_> {
                 proofs.add_all(&self.proofs_about(text, proof.marks));
             }
         }
-        let mut elements: Vec<(InstructionId, Element)> = match only {
-            Some(only) => self
-                .universals
-                .elements
-                .get(&only)
-                .map(|&element| (only, element))
-                .into_iter()
-                .collect(),
-            None => self.universals.elements.iter().map(|(&at, &element)| (at, element)).collect(),
+        let elements: Vec<Element> = match only {
+            Some(only) => Vec::from_iter(self.universals.elements.get(&only).copied()),
+            None => self.elements_above().map(|(_, element)| element).collect(),
         };
-        elements.sort_by_key(|&(at, _)| at);
-        for (_, Element { collection, value }) in elements {
+        for Element { collection, value } in elements.into_iter().rev() {
             let taint = self.memory.get(value).iter().filter(|atom| atom.is_taint());
             let Some(marks) = taint
                 .clone()
