@@ -144,7 +144,7 @@ impl Run<'_> {
     }
 
     fn argument_operand(&self, index: usize) -> Option<Operand> {
-        let Op::Call(_, given) = &self.function.instructions.get(self.at.index())?.op else {
+        let Op::Call(_, given) = self.current_op()? else {
             return None;
         };
         match *given.get(index).filter(|_| self.call_depth <= 1)? {

@@ -60,7 +60,7 @@ impl Run<'_> {
         if left.is_empty() == right.is_empty() {
             return;
         }
-        let operands = match self.function.instructions.get(self.at.index()).map(|it| &it.op) {
+        let operands = match self.current_op() {
             Some(&Op::Binary(_, one, other)) => [one, other],
             Some(Op::Call(_, arguments)) => match arguments[..] {
                 [Argument::Positional(one), Argument::Positional(other), ..] => [one, other],

@@ -4,6 +4,7 @@ use sluice_ir::{FunctionKind, Name};
 use smallvec::SmallVec;
 
 use super::Run;
+use super::overloads::MAX_OVERLOADS;
 use crate::domain::location::Key;
 use crate::domain::marks;
 use crate::domain::value::{Atom, Atoms, Kind, Value};
@@ -16,6 +17,8 @@ const MAX_CLASSES: usize = 48;
 /// What models, and the declared fields of a class, call the elements of an iterable.
 const ELEMENT: &str = "[]";
 const MAX_MIXED_CLASSES: usize = 2;
+/// No value holds more of one class's methods than this.
+const MAX_KEPT_OVERLOADS: usize = 64;
 /// A method with more overrides than this is treated as unknown.
 const MAX_OVERRIDES: usize = 6;
 
@@ -30,13 +33,13 @@ struct Lookup {
     purpose: Purpose,
     found: Atoms,
     visited: SmallVec<[Func; 8]>,
-    /// A static field was found, whose value may differ next time.
-    read_state: bool,
+    /// The answer may differ next time, as a static field's value does.
+    varies: bool,
 }
 
 impl Lookup {
     fn new(key: Key, purpose: Purpose) -> Self {
-        Self { key, purpose, found: Atoms::default(), visited: SmallVec::new(), read_state: false }
+        Self { key, purpose, found: Atoms::default(), visited: SmallVec::new(), varies: false }
     }
 }
 
@@ -100,7 +103,7 @@ impl Run<'_> {
             }
         }
         let member = self.memory.make(&lookup.found);
-        if !lookup.read_state {
+        if !lookup.varies {
             self.member_cache.insert((class, or_subclass, key, purpose), member);
         }
         member
@@ -189,17 +192,26 @@ impl Run<'_> {
         let mut defined = false;
         let declared =
             if let Key::Name(name) = lookup.key { self.link.members(class, name) } else { &[] };
-        for &member in declared {
+        let is_call = overloading && lookup.purpose == Purpose::Call;
+        let exact = is_call.then(|| self.exact_overloads(declared)).flatten();
+        lookup.varies |= is_call && declared.len() > MAX_OVERLOADS;
+        // Only what a subclass gave can override.
+        let inherited = lookup.found.len();
+        let mut kept = 0;
+        for &member in exact.as_deref().unwrap_or(declared) {
             match member {
                 Member::Method(method) if !overloading || lookup.purpose == Purpose::Call => {
                     let function = self.link.function(method);
-                    if !(overloading && self.is_overridden(method, &lookup.found)) {
+                    if kept < MAX_KEPT_OVERLOADS
+                        && !(overloading && self.is_overridden(method, &lookup.found[..inherited]))
+                    {
+                        kept += 1;
                         lookup.found.add(Atom::new(Kind::Function(method)));
                     }
                     defined |= !overloading && !function.is_abstract;
                 }
                 Member::Static(cell) if !overloading || lookup.purpose == Purpose::Read => {
-                    lookup.read_state = true;
+                    lookup.varies = true;
                     let value = self.load_cell(cell);
                     let value = if instance && !self.link.variable(cell).sealed {
                         self.memory.unsure(value)
@@ -224,7 +236,7 @@ impl Run<'_> {
         defined || self.look_in_bases(class, instance, lookup)
     }
 
-    fn is_overridden(&self, method: Func, found: &Atoms) -> bool {
+    fn is_overridden(&self, method: Func, found: &[Atom]) -> bool {
         let signature = |func| self.link.function(func).parameters.len();
         let overrides = |other| {
             self.link.class_of(other) != self.link.class_of(method)

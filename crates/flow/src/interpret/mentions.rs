@@ -267,7 +267,7 @@ impl<'a> Run<'a> {
 
     fn decorated(&self) -> Option<Func> {
         let Op::Decorate { target: Operand::Result(target), .. } =
-            self.function.instructions.get(self.at.index())?.op
+            *self.current_op()?
         else {
             return None;
         };

@@ -384,7 +384,7 @@ impl<'a> Run<'a> {
 
     /// The operand that the current instruction calls a method of, or sets a field of.
     fn receiver_operand(&self) -> Operand {
-        match self.function.instructions.get(self.at.index()).map(|instruction| &instruction.op) {
+        match self.current_op() {
             Some(
                 &(Op::Call(Callee::Method { receiver, .. }, _)
                 | Op::SetField { object: receiver, .. }

@@ -1,6 +1,6 @@
 //! Tells apart overloads that take the same number of arguments.
 
-use sluice_ir::{Argument, Constant, Name, Op};
+use sluice_ir::{Argument, Constant, Name, Op, Operand};
 use smallvec::SmallVec;
 
 use super::Run;
@@ -8,8 +8,39 @@ use super::calls::Targets;
 use crate::domain::location::Root;
 use crate::domain::summary::Arguments;
 use crate::domain::value::{Atom, Kind, Value};
+use crate::link::Member;
+
+/// More overloads than this may not fit in one value, so they are told apart before it is made.
+pub const MAX_OVERLOADS: usize = 24;
 
 impl Run<'_> {
+    /// Of very many overloads, as a visitor has, those that name the class of an argument.
+    pub fn exact_overloads(&self, all: &[Member]) -> Option<Vec<Member>> {
+        let is_crowded = all.len() > MAX_OVERLOADS && self.call_depth == 0;
+        let Op::Call(_, given) = self.current_op().filter(|_| is_crowded)? else {
+            return None;
+        };
+        let classes = given.iter().enumerate().flat_map(|(index, argument)| {
+            let value = match argument.operand() {
+                Operand::Result(id) => self.registers[id.index()],
+                _ => Value::EMPTY,
+            };
+            self.memory.get(value).iter().filter_map(move |atom| match atom.kind {
+                Kind::Instance(class) => Some((index, self.link.function(class).name)),
+                _ => None,
+            })
+        });
+        let classes: SmallVec<[(usize, Name); 4]> = classes.collect();
+        let is_exact = |member: &Member| {
+            let Member::Method(method) = *member else { return false };
+            let parameters = &self.link.function(method).parameters;
+            let has = |&(index, class): &(usize, Name)| parameters[index].type_name == Some(class);
+            parameters.len() == given.len() && classes.iter().any(has)
+        };
+        let all = if classes.is_empty() { &[] } else { all };
+        Some(all.iter().copied().filter(is_exact).collect::<Vec<_>>()).filter(|it| !it.is_empty())
+    }
+
     /// Keeps the overloads that fewest arguments plainly do not fit.
     pub fn keep_fitting(&self, targets: &mut Targets, arguments: &Arguments) {
         let class_at = |target: &Atom, index: usize| {
