@@ -14,6 +14,11 @@ const FILL_CACHE: &str = "$SLUICE scan";
 const PROBE: &str =
     "import os\nfrom flask import request\ndef look():\n    os.system('ls ' + request.args['d'])\n";
 
+/// What a coding agent says to have the project scanned.
+const AGENT: &str = r#"{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"bench","version":"1"}}}
+{"jsonrpc":"2.0","method":"notifications/initialized"}
+{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"scan","arguments":{}}}"#;
+
 const SCAN_FORMATS: [&str; 7] = ["text", "json", "sarif", "markdown", "html", "github", "gitlab"];
 const CONTROLS_FORMATS: [&str; 6] = ["text", "markdown", "html", "oscal", "json", "sarif"];
 /// Those that read no project.
@@ -58,6 +63,7 @@ fn rows() -> Vec<Row> {
         let line = format!("review 'HEAD^!' --format {format}");
         row(&format!("{line}, cached"), &commit, &line)
     });
+    let agent = format!("mcp <<'END' | grep fingerprint || exit 2\n{AGENT}\nEND\n:");
     let others = [
         plain("scan --no-cache --min-confidence low"),
         row("scan, filling the cache", "rm -rf \"$SLUICE_CACHE_DIR\"", "scan"),
@@ -67,8 +73,10 @@ fn rows() -> Vec<Row> {
         warm("verdict probe.py:4 true-positive --reason bench"),
         warm("fix probe.py"),
         warm("fix"),
+        row("mcp, one scan, cached", FILL_CACHE, &agent),
     ];
-    scans.into_iter().chain(others).chain(controls).chain(reviews).collect()
+    let sbom = which::which("syft").is_ok().then(|| plain("sbom"));
+    scans.into_iter().chain(others).chain(sbom).chain(controls).chain(reviews).collect()
 }
 
 fn time_fixed(bench: &Bench, project: &Path) -> anyhow::Result<()> {

@@ -12,7 +12,7 @@ const SIZES: [usize; 2] = [1_000, 10_000];
 /// Its name, its file, and that file's text for a size. Each has a flaw, which must be found.
 type Shape = (&'static str, &'static str, fn(usize) -> String);
 
-const SHAPES: [Shape; 9] = [
+const SHAPES: [Shape; 10] = [
     ("shape: one function of N branches", "app.py", |size| {
         let step = |it| format!("    v{} = v{it} + 'x' if k > {it} else ''\n", it + 1);
         let steps = lines(size, step);
@@ -32,6 +32,13 @@ const SHAPES: [Shape; 9] = [
         format!(
             "class App {{ void f(javax.servlet.http.HttpServletRequest q) {{ switch (k) {{\n\
              {cases}}} Runtime.getRuntime().exec(q.getParameter(\"a\")); }} }}"
+        )
+    }),
+    ("shape: N overloads of one name", "App.java", |size| {
+        let overloads = lines(size, |it| format!("void visit(Node{it} node) {{ visit(node); }}\n"));
+        format!(
+            "class App {{ {overloads} void f(javax.servlet.http.HttpServletRequest q) {{\n\
+             Runtime.getRuntime().exec(q.getParameter(\"a\")); }} }}"
         )
     }),
     ("shape: a call chain N deep", "app.py", |size| {

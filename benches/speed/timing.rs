@@ -10,8 +10,12 @@ use tempfile::TempDir;
 
 const LIMITS: Limits = Limits { time: Duration::from_secs(3_600), output_bytes: 4 << 30 };
 /// Peers are told not to call home.
-const OFFLINE: [(&str, &str); 3] =
-    [("DO_NOT_TRACK", "1"), ("SEMGREP_SEND_METRICS", "off"), ("SEMGREP_ENABLE_VERSION_CHECK", "0")];
+const OFFLINE: [(&str, &str); 4] = [
+    ("DO_NOT_TRACK", "1"),
+    ("SYFT_CHECK_FOR_APP_UPDATE", "false"),
+    ("SEMGREP_SEND_METRICS", "off"),
+    ("SEMGREP_ENABLE_VERSION_CHECK", "0"),
+];
 
 pub struct Bench {
     pub program: PathBuf,

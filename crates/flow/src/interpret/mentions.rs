@@ -266,9 +266,7 @@ impl<'a> Run<'a> {
     }
 
     fn decorated(&self) -> Option<Func> {
-        let Op::Decorate { target: Operand::Result(target), .. } =
-            *self.current_op()?
-        else {
+        let Op::Decorate { target: Operand::Result(target), .. } = *self.current_op()? else {
             return None;
         };
         let mut atoms = self.memory.get(self.registers[target.index()]).iter();
