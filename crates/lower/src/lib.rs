@@ -10,6 +10,8 @@ mod go;
 mod interface;
 mod java;
 mod javascript;
+mod namespaces;
+mod paths;
 mod php;
 mod python;
 mod repair;

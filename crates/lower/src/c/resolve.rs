@@ -4,13 +4,12 @@
 //! definitions, a file takes those of its headers' own sources, or else the nearest.
 
 use rustc_hash::FxHashMap;
-use sluice_ir::{
-    Definition, FunctionKind, ImportTarget, Links, ModuleId, Name, Namespace, NamespaceId, Op,
-    VariableId,
-};
+use sluice_ir::{Definition, FunctionKind, ImportTarget, Links, ModuleId, Name, Namespace, Op};
 
 use super::specifiers::{Offer, Request, full_names, qualify};
 use crate::Project;
+use crate::namespaces::{Export, Namespaces};
+use crate::paths::{common_directories, file_name};
 
 /// Of one name's definitions, this many on each side of a file are considered.
 const MAX_NEIGHBOURS: usize = 32;
@@ -19,20 +18,18 @@ const MAX_EQUALS: usize = 3;
 const MAX_USINGS: usize = 16;
 const MAX_HEADERS: usize = 2_000;
 
-type Symbol = (ModuleId, VariableId);
-
 struct Linker<'a> {
     project: &'a Project<'a>,
     /// The definitions of each name, in the order of their files.
-    symbols: FxHashMap<(Offer, &'a str), Vec<Symbol>>,
+    symbols: FxHashMap<(Offer, &'a str), Vec<Export>>,
     /// For each module: the headers that it names, and the namespaces that it opens.
     includes: Vec<Vec<ModuleId>>,
     usings: Vec<Vec<&'static str>>,
     has_main: Vec<bool>,
     /// The class that each exported variable holds.
-    classes: FxHashMap<Symbol, Definition>,
-    namespaces: Vec<Namespace>,
-    namespace_ids: FxHashMap<Vec<Symbol>, NamespaceId>,
+    classes: FxHashMap<Export, Definition>,
+    namespaces: Namespaces,
+
     view: View<'a>,
 }
 
@@ -53,12 +50,12 @@ pub fn resolve(project: &Project<'_>) -> Links {
     let class_parts = modules().flat_map(|module| linker.class_parts(module)).collect();
     linker.symbols.values_mut().for_each(|symbols| symbols.sort_unstable());
     let imports = modules().map(|module| linker.link(module)).collect();
-    Links { namespaces: linker.namespaces, imports, class_parts, ..Links::default() }
+    Links { namespaces: linker.namespaces.all, imports, class_parts, ..Links::default() }
 }
 
 impl<'a> Linker<'a> {
     fn new(project: &'a Project<'a>) -> Self {
-        let mut symbols: FxHashMap<_, Vec<Symbol>> = FxHashMap::default();
+        let mut symbols: FxHashMap<_, Vec<Export>> = FxHashMap::default();
         let mut files: FxHashMap<&str, Vec<ModuleId>> = FxHashMap::default();
         for (index, (module, path)) in project.modules.iter().zip(project.paths).enumerate() {
             files.entry(file_name(path)).or_default().push(ModuleId::new(index));
@@ -99,8 +96,8 @@ impl<'a> Linker<'a> {
             usings: indices().map(|index| asked(index, Request::Using).collect()).collect(),
             has_main: indices().map(defines_main).collect(),
             classes: indices().flat_map(|index| classes(project, ModuleId::new(index))).collect(),
-            namespaces: Vec::new(),
-            namespace_ids: FxHashMap::default(),
+            namespaces: Namespaces::default(),
+
             view: View { included_by: vec![None; project.modules.len()], ..View::default() },
         }
     }
@@ -163,7 +160,7 @@ impl<'a> Linker<'a> {
     fn link(&mut self, module: ModuleId) -> Vec<ImportTarget> {
         self.look_from(module);
         let imports = &self.project.modules[module.index()].imports;
-        let fallbacks = self.add(Namespace::default());
+        let fallbacks = self.namespaces.add(Namespace::default());
         let target = |&import: &Name| {
             let (request, name, scope) = Request::read(import);
             let namespace = match request {
@@ -179,12 +176,13 @@ impl<'a> Linker<'a> {
                 }
                 Request::Fallback => {
                     let found = self.target(Request::Value, name, scope).namespace;
-                    let children = &mut self.namespaces[fallbacks.index()].children;
+                    let children = &mut self.namespaces[fallbacks].children;
                     children.extend(found.map(|found| (Name::from(name), found)));
                     None
                 }
                 Request::Owner => self.find(&[Offer::Linked], name, scope).map(|(_, symbols)| {
-                    self.add(Namespace { modules: vec![symbols[0].0], ..Namespace::default() })
+                    self.namespaces
+                        .add(Namespace { modules: vec![symbols[0].0], ..Namespace::default() })
                 }),
             };
             ImportTarget { namespace, library: None }
@@ -213,12 +211,12 @@ impl<'a> Linker<'a> {
         let stem_of = |module: ModuleId| stem(&self.project.paths[module.index()]);
         let is_own =
             found.as_ref().is_some_and(|it| stem_of(it.1[0].0) == stem_of(self.view.module));
-        let namespace = found.map(|(_, symbols)| self.holding(symbols));
+        let namespace = found.and_then(|(_, symbols)| self.namespaces.holding(symbols));
         ImportTarget { namespace, library: (!is_own).then(|| library.replace("::", ".").into()) }
     }
 
     /// The full name of what is meant, and its best definitions.
-    fn find(&self, offers: &[Offer], name: &str, scope: &str) -> Option<(&'a str, Vec<Symbol>)> {
+    fn find(&self, offers: &[Offer], name: &str, scope: &str) -> Option<(&'a str, Vec<Export>)> {
         let opened = self.view.usings.iter().map(|using| format!("{using}::{name}").into());
         full_names(name, scope).chain(opened).find_map(|full: std::borrow::Cow<'_, str>| {
             let full = Name::from(&*full).as_str();
@@ -229,9 +227,9 @@ impl<'a> Linker<'a> {
         })
     }
 
-    fn best(&self, offer: Offer, symbols: &[Symbol]) -> Vec<Symbol> {
+    fn best(&self, offer: Offer, symbols: &[Export]) -> Vec<Export> {
         let (view, paths) = (&self.view, self.project.paths);
-        let rank = |&(module, _): &Symbol| {
+        let rank = |&(module, _): &Export| {
             let (path, has_main) = (&paths[module.index()], self.has_main[module.index()]);
             let is_included = view.included_by[module.index()] == Some(view.module);
             let is_visible = match offer {
@@ -248,27 +246,13 @@ impl<'a> Linker<'a> {
         let Some(best) = near.iter().filter_map(rank).max() else { return Vec::new() };
         near.iter().filter(|symbol| rank(symbol) == Some(best)).take(MAX_EQUALS).copied().collect()
     }
-
-    fn add(&mut self, namespace: Namespace) -> NamespaceId {
-        self.namespaces.push(namespace);
-        NamespaceId::new(self.namespaces.len() - 1)
-    }
-
-    fn holding(&mut self, values: Vec<Symbol>) -> NamespaceId {
-        if let Some(&id) = self.namespace_ids.get(&values) {
-            return id;
-        }
-        let id = self.add(Namespace { values: values.clone(), ..Namespace::default() });
-        self.namespace_ids.insert(values, id);
-        id
-    }
 }
 
 /// The classes that a module's top-level code puts in variables.
 fn classes<'a>(
     project: &Project<'a>,
     id: ModuleId,
-) -> impl Iterator<Item = (Symbol, Definition)> + use<'a> {
+) -> impl Iterator<Item = (Export, Definition)> + use<'a> {
     let module = &project.modules[id.index()];
     module.functions[0].instructions.windows(2).filter_map(move |pair| {
         match (&pair[0].op, &pair[1].op) {
@@ -289,13 +273,7 @@ fn neighbours<T>(sorted: &[T], is_before: impl Fn(&T) -> bool) -> &[T] {
 
 /// More shared directories, then fewer others, make a file nearer.
 fn nearness(from: &str, to: &str) -> (usize, std::cmp::Reverse<usize>) {
-    let shared = from.bytes().zip(to.bytes()).take_while(|(one, other)| one == other);
-    let depth = to.matches('/').count();
-    (shared.filter(|&(byte, _)| byte == b'/').count(), std::cmp::Reverse(depth))
-}
-
-fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
+    (common_directories(from, to), std::cmp::Reverse(to.matches('/').count()))
 }
 
 fn stem(path: &str) -> &str {

@@ -2,6 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::paths::{ancestors, common_length, join, parent};
+
 /// The project's modules.
 #[derive(Default)]
 pub struct Manifests<'a> {
@@ -28,7 +30,7 @@ impl<'a> Manifests<'a> {
                         manifests.by_path.entry(name).or_default().push(directory);
                     }
                     [name, .., "=>", target] if target.starts_with('.') => {
-                        manifest.insert(name, joined(directory, target));
+                        manifest.extend(join(directory, target).map(|target| (name, target)));
                     }
                     _ => {}
                 }
@@ -52,38 +54,13 @@ impl<'a> Manifests<'a> {
                 let directories = self.by_path.get(module)?;
                 let after = directories.partition_point(|&directory| directory < importer);
                 let neighbours = directories[after.saturating_sub(1)..].iter().take(2);
-                neighbours.copied().max_by_key(|directory| {
-                    directory.bytes().zip(importer.bytes()).take_while(|(a, b)| a == b).count()
-                })
+                neighbours.copied().max_by_key(|directory| common_length(directory, importer))
             })?;
-            Some(joined(root, &import[module.len()..]))
+            join(root, &import[module.len()..])
         })
     }
 
     fn nearest(&self, directory: &str) -> Option<&Manifest<'a>> {
         ancestors(directory).find_map(|directory| self.by_directory.get(directory))
     }
-}
-
-pub fn parent(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(directory, _)| directory)
-}
-
-/// The path, then each directory above it, down to the empty one.
-fn ancestors(path: &str) -> impl Iterator<Item = &str> {
-    std::iter::successors(Some(path), |path| (!path.is_empty()).then(|| parent(path)))
-}
-
-pub fn joined(directory: &str, relative: &str) -> String {
-    let mut segments = Vec::new();
-    for segment in directory.split('/').chain(relative.split('/')) {
-        match segment {
-            "" | "." => {}
-            ".." if segments.last().is_some_and(|&last| last != "..") => {
-                segments.pop();
-            }
-            _ => segments.push(segment),
-        }
-    }
-    segments.join("/")
 }

@@ -5,8 +5,10 @@ use sluice_ir::{ImportTarget, Links, Module, ModuleId, Name, Namespace, Namespac
 
 use super::imports::{OWN_PACKAGE, RENAMED_PACKAGES, library_name, likely_name};
 use super::interfaces;
-use super::manifests::{Manifests, joined, parent};
+use super::manifests::Manifests;
 use crate::Project;
+use crate::namespaces::Namespaces;
+use crate::paths::{common_length, file_name, join, parent};
 
 /// The standard library's directories that have packages below them.
 const STANDARD: &str = "archive compress container crypto database debug encoding go hash html \
@@ -14,7 +16,7 @@ const STANDARD: &str = "archive compress container crypto database debug encodin
 
 struct Packages<'a> {
     manifests: Manifests<'a>,
-    namespaces: Vec<Namespace>,
+    namespaces: Namespaces,
     /// The package that importing each directory gives, and its name.
     importable: FxHashMap<&'a str, (NamespaceId, Name)>,
     /// The directories with each last segment.
@@ -25,7 +27,7 @@ struct Packages<'a> {
 pub fn resolve(project: &Project<'_>) -> Links {
     let mut packages = Packages {
         manifests: Manifests::new(project.manifests),
-        namespaces: Vec::new(),
+        namespaces: Namespaces::default(),
         importable: FxHashMap::default(),
         by_last_segment: FxHashMap::default(),
         library_names: FxHashMap::default(),
@@ -34,7 +36,7 @@ pub fn resolve(project: &Project<'_>) -> Links {
     let files = project.modules.iter().zip(project.paths).zip(own_packages);
     let imports = files.map(|((module, path), own)| packages.targets(module, parent(path), own));
     let imports = imports.collect();
-    let mut links = Links { namespaces: packages.namespaces, imports, ..Links::default() };
+    let mut links = Links { namespaces: packages.namespaces.all, imports, ..Links::default() };
     interfaces::link_classes(project, &mut links);
     links
 }
@@ -46,24 +48,20 @@ impl<'a> Packages<'a> {
         let mut own_packages = Vec::with_capacity(project.modules.len());
         for (index, (module, path)) in project.modules.iter().zip(project.paths).enumerate() {
             let (directory, name) = (parent(path), module.package.unwrap_or_default());
-            let id =
-                *ids.entry((directory, name)).or_insert_with(|| self.add(Namespace::default()));
-            self.namespaces[id.index()].modules.push(ModuleId::new(index));
+            let id = *ids
+                .entry((directory, name))
+                .or_insert_with(|| self.namespaces.add(Namespace::default()));
+            self.namespaces[id].modules.push(ModuleId::new(index));
             own_packages.push(id);
             if name != "main"
                 && !name.ends_with("_test")
                 && !self.importable.contains_key(directory)
             {
                 self.importable.insert(directory, (id, name));
-                self.by_last_segment.entry(last_segment(directory)).or_default().push(directory);
+                self.by_last_segment.entry(file_name(directory)).or_default().push(directory);
             }
         }
         own_packages
-    }
-
-    fn add(&mut self, namespace: Namespace) -> NamespaceId {
-        self.namespaces.push(namespace);
-        NamespaceId::new(self.namespaces.len() - 1)
     }
 
     fn targets(&mut self, module: &Module, directory: &str, own: NamespaceId) -> Vec<ImportTarget> {
@@ -83,7 +81,7 @@ impl<'a> Packages<'a> {
         let mut targets: Vec<ImportTarget> = module.imports.iter().map(&mut target).collect();
         let place = module.imports.iter().position(|&path| path == RENAMED_PACKAGES);
         if let Some(place) = place.filter(|_| !renamed.children.is_empty()) {
-            targets[place].namespace = Some(self.add(renamed));
+            targets[place].namespace = Some(self.namespaces.add(renamed));
         }
         targets
     }
@@ -91,7 +89,7 @@ impl<'a> Packages<'a> {
     fn find(&self, importer: &str, path: &str) -> Option<(NamespaceId, Name)> {
         let at = |directory: &str| self.importable.get(directory).copied();
         if path.starts_with('.') {
-            return at(&joined(importer, path));
+            return at(&join(importer, path)?);
         }
         let declared = self.manifests.directories(importer, path).find_map(|it| at(&it));
         declared.or_else(|| at(self.guess(importer, path)?))
@@ -106,17 +104,13 @@ impl<'a> Packages<'a> {
         let fit = |directory: &'a str| {
             let common = directory.rsplit('/').zip(path.rsplit('/')).take_while(|(a, b)| a == b);
             let (common, depth) = (common.count(), directory.split('/').count());
-            let nearness = directory.bytes().zip(importer.bytes()).take_while(|(a, b)| a == b);
+
             // A hosted path is another project's unless it ends with the whole directory.
             let is_plausible =
                 directory != importer && (common > 1 || common == depth || !first.contains('.'));
-            is_plausible.then(|| (common, nearness.count(), directory))
+            is_plausible.then(|| (common, common_length(directory, importer), directory))
         };
-        let candidates = self.by_last_segment.get(last_segment(path))?;
+        let candidates = self.by_last_segment.get(file_name(path))?;
         Some(candidates.iter().copied().filter_map(fit).max()?.2)
     }
-}
-
-fn last_segment(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
 }

@@ -5,7 +5,7 @@ use toml::{Table, Value};
 
 use super::Packages;
 use crate::Project;
-use crate::javascript::{join, parent};
+use crate::paths::{join, parent};
 
 pub fn exposure(project: &Project<'_>) -> Vec<Exposure> {
     let packages = Packages::read(project, |path, text| {

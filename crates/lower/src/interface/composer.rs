@@ -5,7 +5,8 @@ use sluice_ir::Exposure;
 
 use super::{Packages, has_directory};
 use crate::Project;
-use crate::javascript::{ancestors, join, leaves};
+use crate::javascript::leaves;
+use crate::paths::{ancestors, join};
 
 pub fn exposure(project: &Project<'_>) -> Vec<Exposure> {
     let packages = Packages::read(project, |_, text| {

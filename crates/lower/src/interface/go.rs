@@ -4,7 +4,7 @@ use sluice_ir::Exposure;
 
 use super::{Packages, has_directory, is_shipped};
 use crate::Project;
-use crate::javascript::parent;
+use crate::paths::parent;
 
 #[derive(Default)]
 struct GoModule {

@@ -2,9 +2,9 @@
 
 use sluice_ir::Exposure;
 
-use super::{Packages, file_name, has_directory};
+use super::{Packages, has_directory};
 use crate::Project;
-use crate::javascript::{ancestors, parent};
+use crate::paths::{ancestors, file_name, parent};
 
 const MAVEN_PROGRAM: [&str; 5] = [
     "<packaging>war<",

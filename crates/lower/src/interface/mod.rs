@@ -10,7 +10,8 @@ use rustc_hash::FxHashMap;
 use sluice_ir::{Exposure, Interface, Language, Links};
 
 use crate::Project;
-use crate::javascript::{self, parent};
+use crate::javascript;
+use crate::paths::{ancestors, parent};
 
 /// What these hold is not shipped to a library's users.
 const UNSHIPPED: [&str; 15] = [
@@ -59,10 +60,6 @@ fn is_shipped(path: &str) -> bool {
         .any(|name| UNSHIPPED.contains(&name) || name.starts_with('.'))
 }
 
-fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
-}
-
 fn has_directory(path: &str, names: &[&str]) -> bool {
     parent(path).split('/').any(|name| names.contains(&name))
 }
@@ -78,7 +75,7 @@ impl<'a, T> Packages<'a, T> {
 
     /// The nearest package above a file, and the file's path within it.
     fn of<'p>(&self, path: &'p str) -> Option<(&T, &'p str)> {
-        javascript::ancestors(parent(path)).find_map(|directory| {
+        ancestors(parent(path)).find_map(|directory| {
             Some((self.0.get(directory)?, path[directory.len()..].trim_start_matches('/')))
         })
     }

@@ -4,9 +4,9 @@ use rustc_hash::FxHashSet;
 use sluice_ir::{Constant, Exposure, Interface, Item, Module, ModuleId, Name, Op, Operand};
 use toml::{Table, Value};
 
-use super::{Packages, file_name, has_directory};
+use super::{Packages, has_directory};
 use crate::Project;
-use crate::javascript::{join, parent};
+use crate::paths::{file_name, join, parent};
 
 /// Beside a manifest, these are run and not imported.
 const TOOLS: [&str; 8] = [

@@ -5,6 +5,8 @@ use sluice_ir::{ImportTarget, Links, ModuleId, Name, Namespace, NamespaceId};
 
 use super::names::is_capitalised;
 use crate::Project;
+use crate::namespaces::Namespaces;
+use crate::paths::parent;
 
 /// Files without a package see one another only within a directory.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -16,19 +18,18 @@ enum Package<'a> {
 #[derive(Default)]
 struct Packages<'a> {
     ids: FxHashMap<Package<'a>, NamespaceId>,
-    namespaces: Vec<Namespace>,
+    namespaces: Namespaces,
 }
 
 pub fn resolve(project: &Project<'_>) -> Links {
     let mut packages = Packages::default();
     let mut own_packages = Vec::with_capacity(project.modules.len());
     for (index, (module, path)) in project.modules.iter().zip(project.paths).enumerate() {
-        let directory = path.rsplit_once('/').map_or("", |(directory, _)| directory);
         let id = match module.package {
             Some(name) => packages.add_named(name.as_str()),
-            None => packages.add(Package::Unnamed { directory }),
+            None => packages.add(Package::Unnamed { directory: parent(path) }),
         };
-        packages.namespaces[id.index()].modules.push(ModuleId::new(index));
+        packages.namespaces[id].modules.push(ModuleId::new(index));
         own_packages.push(id);
     }
     let imports = (project.modules.iter().zip(own_packages))
@@ -36,15 +37,12 @@ pub fn resolve(project: &Project<'_>) -> Links {
             module.imports.iter().map(|&name| packages.target(name, own)).collect()
         })
         .collect();
-    Links { namespaces: packages.namespaces, imports, ..Links::default() }
+    Links { namespaces: packages.namespaces.all, imports, ..Links::default() }
 }
 
 impl<'a> Packages<'a> {
     fn add(&mut self, package: Package<'a>) -> NamespaceId {
-        *self.ids.entry(package).or_insert_with(|| {
-            self.namespaces.push(Namespace::default());
-            NamespaceId::new(self.namespaces.len() - 1)
-        })
+        *self.ids.entry(package).or_insert_with(|| self.namespaces.add(Namespace::default()))
     }
 
     /// The lowering takes a capitalised segment for a class, so a package that ends in one is
@@ -54,7 +52,7 @@ impl<'a> Packages<'a> {
         let mut child = id;
         while let Some((parent, last)) = split_class(name) {
             let parent_id = self.add(Package::Named(parent));
-            self.namespaces[parent_id.index()].children.insert(Name::from(last), child);
+            self.namespaces[parent_id].children.insert(Name::from(last), child);
             (name, child) = (parent, parent_id);
         }
         id

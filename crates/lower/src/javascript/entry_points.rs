@@ -8,10 +8,11 @@ use sluice_ir::{
 };
 
 use super::expressions::text_of;
-use super::manifests::{join, leaves};
+use super::manifests::leaves;
 use super::pollution::definition;
 use super::resolve::Resolver;
 use crate::Project;
+use crate::paths::{file_name, join, parent};
 
 const FIELDS: [&str; 7] = ["exports", "source", "module", "jsnext:main", "main", "browser", "bin"];
 /// Where the source of a bundle usually starts.
@@ -67,9 +68,8 @@ fn entries(
         found.extend(find("index"));
     } else if found.iter().all(is_bundle) {
         // A bundle is named after its package, or has its format in its name.
-        let files =
-            targets.iter().filter_map(|target| target.rsplit('/').next()?.split('.').next());
-        let own = files.chain(manifest["name"].as_str().and_then(|name| name.rsplit('/').next()));
+        let files = targets.iter().filter_map(|target| file_name(target).split('.').next());
+        let own = files.chain(manifest["name"].as_str().map(file_name));
         let own = own.flat_map(|stem| [format!("src/{stem}"), format!("lib/{stem}"), stem.into()]);
         let mut names = USUAL_ENTRIES.map(String::from).into_iter().chain(own);
         // The source is the place to fix, so it stands for a bundle that is committed beside it.
@@ -93,7 +93,7 @@ fn entries(
 
 /// The modules directly in the directory of a pattern, or in the one that it is built from.
 fn matching(project: &Project<'_>, package: &str, start: &str) -> Vec<NamespaceId> {
-    let directory = super::parent(start.trim_start_matches("./"));
+    let directory = parent(start.trim_start_matches("./"));
     let source = directory.split_once('/').map_or("src".into(), |(_, rest)| format!("src/{rest}"));
     let children = |directory: &str| {
         let prefix =
@@ -110,10 +110,10 @@ fn matching(project: &Project<'_>, package: &str, start: &str) -> Vec<NamespaceI
 
 /// What `require("./platforms/" + name)` may load.
 fn chosen_modules(project: &Project<'_>, module: NamespaceId) -> Vec<NamespaceId> {
-    let here = super::parent(&project.paths[module.index()]);
+    let here = parent(&project.paths[module.index()]);
     let functions = project.modules[module.index()].functions.iter();
     let mut starts: Vec<Name> = functions.flat_map(required_starts).collect();
-    starts.retain(|start| start.starts_with("./") && super::parent(start) != ".");
+    starts.retain(|start| start.starts_with("./") && parent(start) != ".");
     starts.iter().take(MAX_CHOICES).flat_map(|start| matching(project, here, start)).collect()
 }
 

@@ -8,6 +8,7 @@ use sluice_ir::{Argument, Callee, Entry, Name, Op, Operand, Span};
 
 use super::Lowerer;
 use super::expressions::text_of;
+use crate::paths::file_name;
 use crate::template::{Format, runtime_member};
 
 const HTTP_METHODS: [&str; 7] = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"];
@@ -16,7 +17,7 @@ impl<'a> Lowerer<'a> {
     /// Next.js calls what a `route` file exports under a method's name, however that was made,
     /// and clients call whatever a `"use server"` file exports.
     pub(super) fn register_exports(&mut self, program: &Program<'a>, path: &str) {
-        let is_route = path.rsplit('/').next().is_some_and(|name| name.starts_with("route."));
+        let is_route = file_name(path).starts_with("route.");
         let is_server = uses_server(&program.directives);
         if !is_route && !is_server {
             return;

@@ -3,6 +3,8 @@
 use rustc_hash::FxHashMap;
 use serde_json::{Map, Value};
 
+use crate::paths::{ancestors, file_name, join, parent};
+
 /// How many files one configuration may extend in all, which also ends a cycle.
 const MAX_EXTENDED: u32 = 16;
 
@@ -41,7 +43,7 @@ impl<'a> Manifests<'a> {
         let mut configs = FxHashMap::default();
         for (path, text) in files {
             let Some(value) = parse(text) else { continue };
-            if path.rsplit('/').next() != Some("package.json") {
+            if file_name(path) != "package.json" {
                 configs.insert(path.as_str(), value);
                 continue;
             }
@@ -228,27 +230,4 @@ pub fn leaves<'v>(value: &'v Value, found: &mut Vec<&'v str>) {
 pub fn split_package(specifier: &str) -> (&str, &str) {
     let name_end = specifier.match_indices('/').nth(usize::from(specifier.starts_with('@')));
     specifier.split_at(name_end.map_or(specifier.len(), |(index, _)| index))
-}
-
-pub fn parent(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(directory, _)| directory)
-}
-
-pub fn ancestors(directory: &str) -> impl Iterator<Item = &str> {
-    std::iter::successors(Some(directory), |it| (!it.is_empty()).then(|| parent(it)))
-}
-
-/// `relative` as seen from `directory`, unless it leads out of the project.
-pub fn join(directory: &str, relative: &str) -> Option<String> {
-    let mut path = directory.to_owned();
-    for part in relative.split('/') {
-        match part {
-            "" | "." => {}
-            ".." if path.is_empty() => return None,
-            ".." => path.truncate(parent(&path).len()),
-            _ if path.is_empty() => path.push_str(part),
-            _ => path.extend(["/", part]),
-        }
-    }
-    Some(path)
 }

@@ -37,7 +37,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use sluice_ir::{FunctionId, ImportId, Name, Op, Operand, Semantics, Span, VariableId};
 
 pub use entry_points::interface;
-pub use manifests::{ancestors, is_manifest, is_readable_manifest, join, leaves, parent};
+pub use manifests::{is_manifest, is_readable_manifest, leaves};
 pub use nesting::stack_needed;
 pub use resolve::resolve;
 

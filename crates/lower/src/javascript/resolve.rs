@@ -3,8 +3,9 @@
 use rustc_hash::FxHashMap;
 use sluice_ir::{ImportTarget, Links, ModuleId, Name, Namespace, NamespaceId};
 
-use super::manifests::{Manifests, join, parent, split_package};
+use super::manifests::{Manifests, split_package};
 use crate::Project;
+use crate::paths::{join, parent};
 
 const EXTENSIONS: [&str; 10] =
     [".ts", ".tsx", ".js", ".jsx", ".mts", ".mjs", ".cts", ".cjs", ".d.ts", ".vue"];

@@ -11,6 +11,7 @@ use super::grammar::{Kind, Role};
 use super::literals::{Piece, pieces};
 use super::symbols::{Symbol, split_name};
 use super::syntax::Node;
+use crate::paths::common_directories;
 
 const ROOT: char = '\u{1}';
 const CONSTANT: char = '\0';
@@ -189,10 +190,4 @@ fn fits_name(pattern: &str, name: &str) -> bool {
         }
         None => pattern == name,
     }
-}
-
-/// How many directories from the root two paths share.
-pub fn common_directories(one: &str, other: &str) -> usize {
-    let shared = one.bytes().zip(other.bytes()).take_while(|(one, other)| one == other);
-    shared.filter(|&(byte, _)| byte == b'/').count()
 }

@@ -4,10 +4,12 @@
 use rustc_hash::FxHashMap;
 use sluice_ir::{ImportTarget, Links, ModuleId, Name, Namespace, NamespaceId, VariableId};
 
-use super::include_paths::{Files, common_directories};
+use super::include_paths::Files;
 use super::names::lower_case;
 use super::symbols::{Symbol, is_wordpress, split_name};
 use crate::Project;
+use crate::namespaces::{Export, Namespaces};
+use crate::paths::common_directories;
 use crate::template::RUNTIME;
 
 /// How the models spell the built-in classes, which code may write in any case.
@@ -30,18 +32,15 @@ const BUILT_IN_CLASSES: [&str; 14] = [
 /// A constant that several files define may have the values of this many.
 const MAX_DEFINITIONS: usize = 3;
 
-type Export = (ModuleId, VariableId);
-
 struct Resolver<'a> {
     paths: &'a [String],
     files: Files<'a>,
     /// Where each symbol is declared, in order of path. Only constants and globals keep their case.
     declared: FxHashMap<Name, Vec<Export>>,
     scripts: FxHashMap<ModuleId, VariableId>,
-    namespaces: Vec<Namespace>,
+    namespaces: Namespaces,
     function_groups: FxHashMap<Name, NamespaceId>,
     owners: FxHashMap<ModuleId, NamespaceId>,
-    value_groups: FxHashMap<Vec<Export>, NamespaceId>,
 }
 
 pub fn resolve(project: &Project<'_>) -> Links {
@@ -51,10 +50,9 @@ pub fn resolve(project: &Project<'_>) -> Links {
         files: Files::new(project.paths, imports),
         declared: FxHashMap::default(),
         scripts: FxHashMap::default(),
-        namespaces: Vec::new(),
+        namespaces: Namespaces::default(),
         function_groups: FxHashMap::default(),
         owners: FxHashMap::default(),
-        value_groups: FxHashMap::default(),
     };
     let modules = || (0..).map(ModuleId).zip(project.modules);
     modules().for_each(|(id, module)| resolver.declare(id, &module.exports));
@@ -64,7 +62,7 @@ pub fn resolve(project: &Project<'_>) -> Links {
             module.imports.iter().map(target).collect()
         })
         .collect();
-    Links { namespaces: resolver.namespaces, imports, ..Links::default() }
+    Links { namespaces: resolver.namespaces.all, imports, ..Links::default() }
 }
 
 impl Resolver<'_> {
@@ -77,7 +75,7 @@ impl Resolver<'_> {
                     continue;
                 }
                 Symbol::Fallback => {
-                    let function = self.values(vec![(module, variable)]);
+                    let function = self.namespaces.holding(vec![(module, variable)]);
                     let group = self.group(Symbol::Fallbacks.named(""));
                     group.children.extend(function.map(|function| (lower_case(name), function)));
                     continue;
@@ -99,8 +97,8 @@ impl Resolver<'_> {
 
     fn group(&mut self, name: Name) -> &mut Namespace {
         let id = *(self.function_groups.entry(name))
-            .or_insert_with(|| add(&mut self.namespaces, Namespace::default()));
-        &mut self.namespaces[id.index()]
+            .or_insert_with(|| self.namespaces.add(Namespace::default()));
+        &mut self.namespaces[id]
     }
 
     fn target(&mut self, import: Name, from: ModuleId) -> Option<ImportTarget> {
@@ -120,7 +118,7 @@ impl Resolver<'_> {
                     && found
                         .first()
                         .is_some_and(|&(module, _)| !is_wordpress(&self.paths[module.index()]));
-                (self.values(found), (!is_own).then(|| library_name(symbol, name)))
+                (self.namespaces.holding(found), (!is_own).then(|| library_name(symbol, name)))
             }
             Symbol::Constant => {
                 let global = split_name(name).1;
@@ -128,14 +126,14 @@ impl Resolver<'_> {
                 if found.is_empty() {
                     found = self.nearest(symbol.named(global), from, MAX_DEFINITIONS);
                 }
-                (self.values(found), Some(global.into()))
+                (self.namespaces.holding(found), Some(global.into()))
             }
             Symbol::AssignedGlobal if name == "wpdb" || self.declared.contains_key(&import) => {
                 return self.target(Symbol::Global.named(name), from);
             }
             Symbol::Global => {
                 let holder = self.declared.get(&import).map(|found| vec![found[0]]);
-                let namespace = self.values(holder.unwrap_or_default());
+                let namespace = self.namespaces.holding(holder.unwrap_or_default());
                 // Templates have a model of the same name as this common global.
                 let is_modelled = (namespace.is_some() && import != RUNTIME) || name == "wpdb";
                 (namespace, is_modelled.then_some(import))
@@ -144,12 +142,12 @@ impl Resolver<'_> {
                 let (module, _) = self.declared.get(&Symbol::Global.named(name))?[0];
                 let namespace = Namespace { modules: vec![module], ..Namespace::default() };
                 let owner = self.owners.entry(module);
-                (Some(*owner.or_insert_with(|| add(&mut self.namespaces, namespace))), None)
+                (Some(*owner.or_insert_with(|| self.namespaces.add(namespace))), None)
             }
             Symbol::Script => {
                 let files = self.files.matching(name, from).into_iter();
                 let script = |module| Some((module, *self.scripts.get(&module)?));
-                let scripts = self.values(files.filter_map(script).collect());
+                let scripts = self.namespaces.holding(files.filter_map(script).collect());
                 (scripts, scripts.is_none().then(|| "php:unseen-script".into()))
             }
             Symbol::AssignedGlobal | Symbol::Fallback | Symbol::PathConstant => return None,
@@ -172,18 +170,6 @@ impl Resolver<'_> {
         found.truncate(count);
         found
     }
-
-    fn values(&mut self, values: Vec<Export>) -> Option<NamespaceId> {
-        let new = |values: &Vec<Export>| {
-            add(&mut self.namespaces, Namespace { values: values.clone(), ..Namespace::default() })
-        };
-        (!values.is_empty()).then(|| *self.value_groups.entry(values).or_insert_with_key(new))
-    }
-}
-
-fn add(namespaces: &mut Vec<Namespace>, namespace: Namespace) -> NamespaceId {
-    namespaces.push(namespace);
-    NamespaceId::new(namespaces.len() - 1)
 }
 
 fn library_name(symbol: Symbol, name: &str) -> Name {

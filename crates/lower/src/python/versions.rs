@@ -3,6 +3,7 @@
 use sluice_ir::{Constant, Item, Name, Op, Operand};
 
 use crate::Project;
+use crate::paths::file_name;
 
 /// Each with its first major version that is safe by default. Models name the earlier ones `old-NAME`.
 const CHANGED: [(&str, u32); 1] = [("lxml", 5)];
@@ -13,7 +14,7 @@ pub struct OldReleases(Vec<&'static str>);
 impl OldReleases {
     pub fn new(project: &Project<'_>) -> Self {
         let scripts = project.paths.iter().zip(project.modules);
-        let scripts = scripts.filter(|(path, _)| path.rsplit('/').next() == Some("setup.py"));
+        let scripts = scripts.filter(|(path, _)| file_name(path) == "setup.py");
         let lists = scripts.flat_map(|(_, module)| &module.functions[0].instructions);
         let items = lists.flat_map(|it| if let Op::List(items) = &it.op { &**items } else { &[] });
         let listed = items.filter_map(|item| match item {

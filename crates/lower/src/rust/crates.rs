@@ -3,6 +3,8 @@
 use rustc_hash::FxHashMap;
 use toml::{Table, Value};
 
+use crate::paths::{ancestors, common_length, file_name, join, parent};
+
 const DEPENDENCY_TABLES: [&str; 3] = ["dependencies", "dev-dependencies", "build-dependencies"];
 
 /// Where the crate of some name comes from.
@@ -33,27 +35,6 @@ struct Dependency {
     is_inherited: bool,
 }
 
-pub fn directory_of(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(directory, _)| directory)
-}
-
-/// The directory and those above it, ending with the root.
-pub fn upwards(directory: &str) -> impl Iterator<Item = &str> {
-    std::iter::successors(Some(directory), |&path| (!path.is_empty()).then(|| directory_of(path)))
-}
-
-pub fn joined(directory: &str, relative: &str) -> String {
-    let mut parts: Vec<&str> = Vec::new();
-    for part in directory.split('/').chain(relative.split('/')) {
-        match part {
-            "" | "." => {}
-            ".." => _ = parts.pop(),
-            _ => parts.push(part),
-        }
-    }
-    parts.join("/")
-}
-
 fn crate_name(package: &str) -> String {
     package.replace('-', "_")
 }
@@ -74,14 +55,14 @@ impl<'a> Packages<'a> {
     pub fn new(manifests: &'a [(String, String)], paths: &[String]) -> Self {
         let mut packages = Self::default();
         for (path, text) in manifests {
-            packages.add(directory_of(path), &text.parse().unwrap_or_default());
+            packages.add(parent(path), &text.parse().unwrap_or_default());
         }
         // Without a manifest, a library is named after its directory.
         for (path, directory) in
             paths.iter().filter_map(|path| Some((path, path.strip_suffix("/src/lib.rs")?)))
         {
             if !packages.manifests.contains_key(directory) {
-                let name = crate_name(directory.rsplit('/').next().unwrap_or_default());
+                let name = crate_name(file_name(directory));
                 packages.libraries.entry(name).or_default().push(path.clone());
             }
         }
@@ -90,9 +71,9 @@ impl<'a> Packages<'a> {
 
     fn add(&mut self, directory: &'a str, table: &Table) {
         let text = |section: &str, key: &str| table.get(section)?.get(key)?.as_str();
-        let root = joined(directory, text("lib", "path").unwrap_or("src/lib.rs"));
+        let root = join(directory, text("lib", "path").unwrap_or("src/lib.rs"));
         for name in [text("package", "name"), text("lib", "name")].into_iter().flatten() {
-            self.libraries.entry(crate_name(name)).or_default().push(root.clone());
+            self.libraries.entry(crate_name(name)).or_default().extend(root.clone());
         }
         let section = |name: &str| table.get(name).and_then(Value::as_table).into_iter();
         let targets = section("target").flat_map(Table::values).filter_map(Value::as_table);
@@ -110,7 +91,7 @@ impl<'a> Packages<'a> {
     /// The crate that the file at `path` means by `name`.
     pub fn origin(&self, name: &str, path: &str) -> Origin<'_> {
         let mut manifests =
-            upwards(directory_of(path)).filter_map(|it| self.manifests.get(it)).peekable();
+            ancestors(parent(path)).filter_map(|it| self.manifests.get(it)).peekable();
         let own = manifests.peek().and_then(|manifest| manifest.dependencies.get(name));
         let dependency = match own {
             Some(own) if own.is_inherited => {
@@ -120,8 +101,7 @@ impl<'a> Packages<'a> {
         };
         let package = dependency.map_or(name, |dependency| &dependency.package);
         let roots = self.libraries.get(package).filter(|_| dependency.is_none_or(|it| it.is_local));
-        let nearness =
-            |root: &&String| root.bytes().zip(path.bytes()).take_while(|(a, b)| a == b).count();
+        let nearness = |root: &&String| common_length(root, path);
         match roots.and_then(|roots| roots.iter().max_by_key(nearness)) {
             Some(root) => Origin::Project(root),
             None => Origin::Registry(package.to_owned()),

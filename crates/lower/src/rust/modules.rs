@@ -3,10 +3,11 @@
 use rustc_hash::FxHashMap;
 use sluice_ir::{ModuleId, VariableId};
 
-use super::crates::{Packages, directory_of, joined, upwards};
+use super::crates::Packages;
 use super::definitions::MACRO_MARK;
 use super::specifier::{Form, GLOB, Specifier};
 use crate::Project;
+use crate::paths::{ancestors, file_name, join, parent};
 
 /// An index into [`Modules::scopes`]. A file's own scope has the file's index.
 pub type ScopeId = usize;
@@ -40,7 +41,7 @@ pub struct Modules<'a> {
 }
 
 fn stem(path: &str) -> &str {
-    let name = path.rsplit('/').next().unwrap_or_default();
+    let name = file_name(path);
     name.strip_suffix(".rs").unwrap_or(name)
 }
 
@@ -141,7 +142,7 @@ impl<'a> Modules<'a> {
     fn declared_file(&self, file: ScopeId, declaration: Specifier<'_>) -> Option<ScopeId> {
         let (path, name) = (self.scopes[file].path, declaration.name.trim_start_matches("r#"));
         let inline = declaration.scope.replace("::", "/");
-        let mut bases = [path.strip_suffix(".rs").unwrap_or(path), directory_of(path)];
+        let mut bases = [path.strip_suffix(".rs").unwrap_or(path), parent(path)];
         let names = match declaration.path {
             "" => vec![format!("{inline}{name}.rs"), format!("{inline}{name}/mod.rs")],
             given => {
@@ -150,7 +151,7 @@ impl<'a> Modules<'a> {
             }
         };
         let mut candidates =
-            bases.iter().flat_map(|base| names.iter().map(|name| joined(base, name)));
+            bases.iter().flat_map(|base| names.iter().filter_map(|name| join(base, name)));
         candidates.find_map(|candidate| self.files.get(candidate.as_str()).copied())
     }
 
@@ -158,35 +159,35 @@ impl<'a> Modules<'a> {
     fn adopt(&mut self, file: ScopeId, path: &'a str, packages: &Packages<'_>) {
         let place = match stem(path) {
             "lib" | "main" | "build" => return,
-            "mod" => directory_of(path),
+            "mod" => parent(path),
             _ => path,
         };
-        let directory = directory_of(place);
+        let directory = parent(place);
         let is_target = stem(directory) == "bin"
             || matches!(stem(directory), "examples" | "tests" | "benches")
-                && packages.has_manifest(directory_of(directory));
+                && packages.has_manifest(parent(directory));
         if !is_target && !place.is_empty() {
-            let parent = self.directory(directory, path);
-            self.attach(parent, stem(place), file);
+            let owner = self.directory(directory, path);
+            self.attach(owner, stem(place), file);
         }
     }
 
     /// The module whose children are in a directory.
     fn directory(&mut self, directory: &'a str, path: &'a str) -> ScopeId {
-        let owners = ["mod.rs", "lib.rs", "main.rs"].map(|name| joined(directory, name));
-        let mut owners = owners.into_iter().chain([format!("{directory}.rs")]);
+        let owners = ["mod.rs", "lib.rs", "main.rs"].map(|name| join(directory, name));
+        let mut owners = owners.into_iter().flatten().chain([format!("{directory}.rs")]);
         let owner = owners.find_map(|owner| self.files.get(owner.as_str()));
         if let Some(&known) = owner.or(self.directories.get(directory)) {
             return known;
         }
         let scope = self.add_scope(path);
         self.directories.insert(directory, scope);
-        let above = directory_of(directory);
+        let above = parent(directory);
         if stem(directory) != "src"
-            && upwards(above).take(MAX_ANCESTORS).any(|it| stem(it) == "src")
+            && ancestors(above).take(MAX_ANCESTORS).any(|it| stem(it) == "src")
         {
-            let parent = self.directory(above, path);
-            self.attach(parent, stem(directory), scope);
+            let owner = self.directory(above, path);
+            self.attach(owner, stem(directory), scope);
         }
         scope
     }

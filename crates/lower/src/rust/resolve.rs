@@ -3,13 +3,14 @@
 use std::collections::hash_map::Entry;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use sluice_ir::{ImportTarget, Links, ModuleId, Name, Namespace, NamespaceId, VariableId};
+use sluice_ir::{ImportTarget, Links, ModuleId, Name, VariableId};
 
 use super::crates::{Origin, Packages};
 use super::definitions::MACRO_MARK;
 use super::modules::{Modules, ScopeId};
 use super::specifier::{Form, Specifier};
 use crate::Project;
+use crate::namespaces::Namespaces;
 
 /// A name is followed through this many `use` declarations.
 const MAX_INDIRECTIONS: u32 = 48;
@@ -63,7 +64,7 @@ pub fn resolve(project: &Project<'_>) -> Links {
         opened: FxHashMap::default(),
         depth: 0,
     };
-    let (mut links, mut namespaces) = (Links::default(), FxHashMap::default());
+    let (mut links, mut namespaces) = (Links::default(), Namespaces::default());
     for (file, module) in project.modules.iter().enumerate() {
         let target = |import: &Name| {
             let reference =
@@ -72,14 +73,8 @@ pub fn resolve(project: &Project<'_>) -> Links {
                 .and_then(|it| resolver.reference(modules.inline(file, it.scope), it.path))
             {
                 Some(Target::Item(module, variable)) => {
-                    let namespace = *namespaces.entry((module, variable)).or_insert_with(|| {
-                        links.namespaces.push(Namespace {
-                            values: vec![(module, variable)],
-                            ..Namespace::default()
-                        });
-                        NamespaceId::new(links.namespaces.len() - 1)
-                    });
-                    ImportTarget { namespace: Some(namespace), library: None }
+                    let namespace = namespaces.holding(vec![(module, variable)]);
+                    ImportTarget { namespace, library: None }
                 }
                 Some(Target::Library(names)) => {
                     ImportTarget { namespace: None, library: Some(names.join("|").into()) }
@@ -91,7 +86,7 @@ pub fn resolve(project: &Project<'_>) -> Links {
         links.imports.push(targets);
         links.tests.extend(modules.is_for_tests(file).then(|| ModuleId::new(file)));
     }
-    links
+    Links { namespaces: namespaces.all, ..links }
 }
 
 impl<'a> Resolver<'a> {

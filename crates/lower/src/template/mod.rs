@@ -35,6 +35,7 @@ pub use self::mapper::mapper_name;
 pub use self::names::{beside, names};
 pub use self::settings::apply_settings;
 use crate::builder::Builder;
+use crate::paths::file_name;
 use crate::{LOWERING_STACK, Lowered, Refusal};
 
 /// The library through which templates print, include and call helpers.
@@ -135,7 +136,7 @@ impl Page<'_> {
 
     /// The same engines write settings, code and plain mail, which a browser does not run.
     fn is_markup(&self) -> bool {
-        let file = self.path.rsplit('/').next().unwrap_or(self.path).to_ascii_lowercase();
+        let file = file_name(self.path).to_ascii_lowercase();
         let has_tags = || self.text.contains("</") || self.text.contains("<br");
         let inner = file.rsplit('.').nth(1).filter(|_| file.matches('.').count() > 1);
         match (self.format, inner) {

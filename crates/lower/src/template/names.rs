@@ -2,7 +2,7 @@
 
 use sluice_ir::{Name, TemplateName};
 
-use crate::javascript::{join, parent};
+use crate::paths::{join, parent};
 
 /// Where engines look for templates unless told otherwise.
 const ROOTS: [&str; 10] = [

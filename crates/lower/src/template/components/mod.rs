@@ -12,10 +12,11 @@ use super::markup::{Element, Position};
 use super::tags::{is_word_character, span};
 use super::translation::{Target, Translation};
 use super::{ENTRY, PROPS};
+use crate::paths::file_name;
 
 /// A component that no import names is found by its file's name.
 pub fn names(path: &str) -> Vec<TemplateName> {
-    let text = Name::from(path.rsplit('/').next().unwrap_or(path));
+    let text = Name::from(file_name(path));
     vec![TemplateName { text, is_usual: true }]
 }
 

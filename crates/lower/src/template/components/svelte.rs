@@ -5,6 +5,7 @@ use std::ops::Range;
 use sluice_ir::Span;
 
 use super::{Component, is_component};
+use crate::paths::file_name;
 use crate::template::markup::{Attribute, Braces, Element, comment_end};
 use crate::template::tags::{find_in_code, first_word, span, trimmed};
 use crate::template::translation::Translation;
@@ -36,7 +37,7 @@ pub fn translate<'t>(path: &str, text: &'t str) -> Translation<'t> {
 
 /// A page's `data` is what the `load` functions beside it give.
 fn load_data(component: &mut Component<'_>, path: &str) {
-    let stem = path.rsplit('/').next().and_then(|name| name.strip_suffix(".svelte"));
+    let stem = file_name(path).strip_suffix(".svelte");
     let Some(stem) = stem.filter(|stem| matches!(*stem, "+page" | "+layout")) else { return };
     let loaded = |module| format!("{module}.load({RUNTIME}.event)");
     let (server, shared) = (loaded("$server"), loaded("$shared"));
