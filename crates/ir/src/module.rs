@@ -126,6 +126,12 @@ impl Module {
         &self.variables[id.index()]
     }
 
+    /// The comment that holds the byte at `offset`.
+    pub fn comment_at(&self, offset: usize) -> Option<Span> {
+        let first = self.comments.partition_point(|comment| comment.range().end <= offset);
+        self.comments.get(first).copied().filter(|comment| comment.range().contains(&offset))
+    }
+
     /// The dotted name of a function through its classes and named enclosing functions.
     pub fn symbol(&self, id: FunctionId) -> String {
         let chain = std::iter::successors(Some(id), |&id| {

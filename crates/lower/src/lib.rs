@@ -25,7 +25,7 @@ pub mod view;
 
 use sluice_ir::{Language, Links, Module, Span};
 
-pub use crate::interface::interface;
+pub use crate::interface::{interface, is_sample};
 pub use crate::python::is_standard_library as is_python_standard_library;
 pub use crate::template::{Format, Page, apply_settings, embedded_modules};
 

@@ -13,24 +13,12 @@ use crate::Project;
 use crate::javascript;
 use crate::paths::{ancestors, parent};
 
-/// What these hold is not shipped to a library's users.
-const UNSHIPPED: [&str; 15] = [
-    "example",
-    "examples",
-    "_examples",
-    "sample",
-    "samples",
-    "demo",
-    "demos",
-    "doc",
-    "docs",
-    "scripts",
-    "bench",
-    "benches",
-    "benchmark",
-    "benchmarks",
-    "buildSrc",
-];
+/// What these hold shows how to use a project.
+const SAMPLES: [&str; 7] =
+    ["example", "examples", "_examples", "sample", "samples", "demo", "demos"];
+/// Nor is what these hold shipped to a library's users.
+const TOOLING: [&str; 8] =
+    ["doc", "docs", "scripts", "bench", "benches", "benchmark", "benchmarks", "buildSrc"];
 
 pub fn interface(language: Language, project: &Project<'_>, links: &Links) -> Interface {
     let defined = |exposure| Interface { exposure, entry_points: Vec::new() };
@@ -52,12 +40,19 @@ pub fn interface(language: Language, project: &Project<'_>, links: &Links) -> In
     interface
 }
 
-/// Below a root of sources, a directory's name is only that of a package.
+/// Whether a file lies among the code that shows how to use its project.
+pub fn is_sample(path: &str) -> bool {
+    layout_directories(path).any(|name| SAMPLES.contains(&name))
+}
+
 fn is_shipped(path: &str) -> bool {
-    !parent(path)
-        .split('/')
-        .take_while(|&name| name != "src")
-        .any(|name| UNSHIPPED.contains(&name) || name.starts_with('.'))
+    !is_sample(path)
+        && !layout_directories(path).any(|name| TOOLING.contains(&name) || name.starts_with('.'))
+}
+
+/// Below a root of sources, a directory's name is only that of a package.
+fn layout_directories(path: &str) -> impl Iterator<Item = &str> {
+    parent(path).split('/').take_while(|&name| name != "src")
 }
 
 fn has_directory(path: &str, names: &[&str]) -> bool {
