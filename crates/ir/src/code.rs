@@ -62,6 +62,10 @@ impl Operand {
     pub fn boolean(value: bool) -> Self {
         Self::Constant(Constant::Boolean(value))
     }
+
+    pub fn as_text(self) -> Option<Name> {
+        if let Self::Constant(Constant::Text(text)) = self { Some(text) } else { None }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

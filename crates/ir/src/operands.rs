@@ -87,6 +87,12 @@ impl Op {
 }
 
 impl Function {
+    /// The instruction that gives `operand`, unless that is a constant.
+    pub fn definition(&self, operand: Operand) -> Option<&Op> {
+        let Operand::Result(id) = operand else { return None };
+        Some(&self.instructions[id.index()].op)
+    }
+
     /// What the nearest assignment above an instruction gives to a variable.
     pub fn last_write(&self, variable: VariableId, before: InstructionId) -> Option<Operand> {
         let mut earlier = self.instructions[..before.index()].iter().rev().take(MAX_DISTANCE);

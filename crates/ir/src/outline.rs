@@ -82,11 +82,7 @@ impl Module {
     /// The name that the source gives to an operand: that of a variable, field or called method.
     pub fn name_of(&self, function: &Function, operand: Operand) -> Name {
         let Operand::Result(id) = operand else {
-            return if let Operand::Constant(Constant::Text(text)) = operand {
-                text
-            } else {
-                Name::default()
-            };
+            return operand.as_text().unwrap_or_default();
         };
         let Some(instruction) = function.instructions.get(id.index()) else {
             return Name::default();

@@ -2,9 +2,9 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use sluice_ir::{
-    Argument, Block, BlockId, Callee, Entry, Exit, Function, FunctionId, FunctionKind, ImportId,
-    Instruction, InstructionId, Module, Name, Op, Operand, Parameter, ParameterKind, Semantics,
-    Span, Variable, VariableId,
+    Argument, BinaryOp, Block, BlockId, Callee, Entry, Exit, Function, FunctionId, FunctionKind,
+    ImportId, Instruction, InstructionId, Module, Name, Op, Operand, Parameter, ParameterKind,
+    Semantics, Span, Variable, VariableId,
 };
 
 /// A place in the current function that code can jump to, before or after it is placed.
@@ -26,6 +26,8 @@ pub struct JumpTarget {
 struct Frame {
     id: FunctionId,
     placed: Vec<Option<BlockId>>,
+    /// The labels that the source names.
+    named: FxHashMap<Name, Label>,
     /// First instruction of the block being filled; `None` after an exit.
     open_block: Option<u32>,
     handlers: Vec<Label>,
@@ -56,6 +58,7 @@ impl Frame {
         Self {
             id,
             placed: Vec::new(),
+            named: FxHashMap::default(),
             open_block: Some(0),
             handlers: Vec::new(),
             targets: Vec::new(),
@@ -188,6 +191,12 @@ impl Builder {
         }
     }
 
+    /// Gives a parameter the value that its declaration makes of it, which counts as no assignment.
+    pub fn refine_parameter(&mut self, parameter: VariableId, value: Operand, span: Span) {
+        self.write(parameter, value, span);
+        self.variable_mut(parameter).writes = 1;
+    }
+
     /// `&variable`. Reads and writes of the variable that are lowered later go through the pointer.
     pub fn address_of(&mut self, variable: VariableId, span: Span) -> Operand {
         self.addressed.insert(variable);
@@ -218,6 +227,15 @@ impl Builder {
 impl Builder {
     pub fn current_function(&self) -> FunctionId {
         self.frame.id
+    }
+
+    pub fn is_top_level(&self) -> bool {
+        self.frame.id == FunctionId::TOP_LEVEL
+    }
+
+    /// The function that is being built.
+    pub fn function(&self) -> &Function {
+        self.module.function(self.frame.id)
     }
 
     pub fn function_mut(&mut self, id: FunctionId) -> &mut Function {
@@ -312,7 +330,12 @@ impl Builder {
 
     /// Ends the last block and turns labels into block numbers.
     fn seal_function(&mut self) {
-        let end = self.module.function(self.frame.id).span.end;
+        // Broken code may lack a label that it jumps to.
+        let mut named: Vec<Label> = self.frame.named.values().copied().collect();
+        named.sort_unstable_by_key(|label| label.0);
+        named.into_iter().for_each(|label| self.place_once(label));
+
+        let end = self.function().span.end;
         self.exit(Exit::Return(Operand::NULL, Span::new(end, end)));
         let placed = std::mem::take(&mut self.frame.placed);
         let resolve = |label: &mut BlockId| {
@@ -401,6 +424,69 @@ impl Builder {
         self.emit(Op::Call(callee, arguments), span)
     }
 
+    pub fn call_method(
+        &mut self,
+        receiver: Operand,
+        name: impl Into<Name>,
+        arguments: &[Operand],
+        span: Span,
+    ) -> Operand {
+        self.call(Callee::Method { receiver, name: name.into() }, arguments, span)
+    }
+
+    /// Calls a built-in function, or one that only the models define.
+    pub fn call_free(&mut self, name: &str, arguments: &[Operand], span: Span) -> Operand {
+        let function = self.emit(Op::Free(name.into()), span);
+        self.call(Callee::Value(function), arguments, span)
+    }
+
+    /// The same in one instruction, for a name that no source can spell.
+    pub fn call_marker(&mut self, name: &str, arguments: &[Operand], span: Span) -> Operand {
+        self.call(
+            Callee::Implicit { receiver: Operand::Unknown, name: name.into() },
+            arguments,
+            span,
+        )
+    }
+
+    /// What a specifier names.
+    pub fn import_value(&mut self, specifier: impl Into<Name>, span: Span) -> Operand {
+        let import = self.import(specifier);
+        self.emit(Op::Import { import, default: false }, span)
+    }
+
+    /// `value` as a number. A constant stays as it is.
+    pub fn number(&mut self, value: Operand, span: Span) -> Operand {
+        match value {
+            Operand::Result(_) => self.emit(Op::Number(value), span),
+            Operand::Constant(_) | Operand::Unknown => value,
+        }
+    }
+
+    /// Applies an operator that is spelled as in C.
+    pub fn binary(&mut self, operator: &str, left: Operand, right: Operand, span: Span) -> Operand {
+        let op = match operator {
+            "+" => Op::Binary(BinaryOp::Add, left, right),
+            "-" => Op::Binary(BinaryOp::Subtract, left, right),
+            "*" => Op::Binary(BinaryOp::Multiply, left, right),
+            "/" => Op::Binary(BinaryOp::Divide, left, right),
+            "%" => Op::Binary(BinaryOp::Remainder, left, right),
+            "==" => Op::Binary(BinaryOp::Equal, left, right),
+            "!=" => Op::Not(self.binary("==", left, right, span)),
+            "<" => Op::Binary(BinaryOp::Less, left, right),
+            "<=" => Op::Binary(BinaryOp::LessOrEqual, left, right),
+            ">" => Op::Binary(BinaryOp::Less, right, left),
+            ">=" => Op::Binary(BinaryOp::LessOrEqual, right, left),
+            _ => Op::Binary(BinaryOp::Arithmetic, left, right),
+        };
+        self.emit(op, span)
+    }
+
+    /// The instruction of the current function that gives `operand`.
+    pub fn definition(&self, operand: Operand) -> Option<&Op> {
+        self.function().definition(operand)
+    }
+
     /// Declares that instances of `class` have a field `name` of the class `field_class`.
     pub fn declare_field(&mut self, class: Operand, name: Name, field_class: Operand, span: Span) {
         let prototype = self.emit(Op::Prototype(class), span);
@@ -409,7 +495,7 @@ impl Builder {
     }
 
     fn instruction_count(&self) -> u32 {
-        self.module.function(self.frame.id).instructions.len() as u32
+        self.function().instructions.len() as u32
     }
 }
 
@@ -423,9 +509,33 @@ impl Builder {
     /// Starts the block for `label`; the code before it falls through.
     pub fn place(&mut self, label: Label) {
         self.jump(label);
-        let block = BlockId::new(self.module.function(self.frame.id).blocks.len());
+        let block = BlockId::new(self.function().blocks.len());
         self.frame.placed[label.0 as usize] = Some(block);
         self.frame.open_block = Some(self.instruction_count());
+    }
+
+    /// `goto name`.
+    pub fn jump_to_named(&mut self, name: Name) {
+        let label = self.named_label(name);
+        self.jump(label);
+    }
+
+    /// `name:`. Code with a syntax error, or with arms for several builds, may repeat a name.
+    pub fn place_named(&mut self, name: Name) {
+        let label = self.named_label(name);
+        self.place_once(label);
+    }
+
+    fn named_label(&mut self, name: Name) -> Label {
+        let label = self.frame.named.get(&name).copied().unwrap_or_else(|| self.label());
+        self.frame.named.insert(name, label);
+        label
+    }
+
+    fn place_once(&mut self, label: Label) {
+        if self.frame.placed[label.0 as usize].is_none() {
+            self.place(label);
+        }
     }
 
     pub fn jump(&mut self, label: Label) {
@@ -440,6 +550,19 @@ impl Builder {
             if_true: BlockId(if_true.0),
             if_false: BlockId(if_false.0),
         });
+    }
+
+    /// Goes on if `test` holds, and jumps to `otherwise` if not.
+    pub fn go_on_if(&mut self, test: Operand, otherwise: Label) {
+        let next = self.label();
+        self.branch(test, next, otherwise);
+        self.place(next);
+    }
+
+    pub fn go_on_unless(&mut self, test: Operand, otherwise: Label) {
+        let next = self.label();
+        self.branch(test, otherwise, next);
+        self.place(next);
     }
 
     pub fn return_value(&mut self, value: Operand, span: Span) {

@@ -176,11 +176,7 @@ pub trait Lowering<E: Copy>: Sized {
         body: impl FnOnce(&mut Self, Operand),
         completed: impl FnOnce(&mut Self),
     ) {
-        let head = |this: &mut Self, done| {
-            let next = this.builder().label();
-            this.builder().branch(Operand::Unknown, next, done);
-            this.builder().place(next);
-        };
+        let head = |this: &mut Self, done| this.builder().go_on_if(Operand::Unknown, done);
         let element = std::cell::Cell::new(None);
         let body = |this: &mut Self| {
             let value = this.builder().emit(Op::Element(iterable), span);

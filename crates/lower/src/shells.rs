@@ -1,6 +1,6 @@
 //! Calls whose arguments show that they start a shell, whatever they call.
 
-use sluice_ir::{Argument, Callee, Entry, Item, Op, Operand, Span};
+use sluice_ir::{Argument, Entry, Item, Op, Operand, Span};
 
 use crate::builder::Builder;
 
@@ -12,9 +12,8 @@ const MAX_WORDS: usize = 12;
 /// Hands the models the script in `run("sh", ["-c", script])`, and the words in
 /// `run(program, words, { shell: true })`. Inside `run`, nothing says that they are code.
 pub fn note_script(builder: &mut Builder, arguments: &[Argument], span: Span) {
-    let function = builder.module.function(builder.current_function());
     let definition = |argument: &Argument| match *argument {
-        Argument::Positional(Operand::Result(id)) => Some(&function.instructions[id.index()].op),
+        Argument::Positional(value) => builder.definition(value),
         _ => None,
     };
     let words = arguments.iter().flat_map(|argument| {
@@ -38,23 +37,15 @@ pub fn note_script(builder: &mut Builder, arguments: &[Argument], span: Span) {
         (None, [.., words, options]) if asks_for_shell(options) => words.operand(),
         _ => return,
     };
-    let callee = Callee::Implicit { receiver: Operand::Unknown, name: "#shell".into() };
-    let result = builder.call(callee, &[script], span);
+    let result = builder.call_marker("#shell", &[script], span);
     builder.discard(result);
 }
 
-fn text(operand: Operand) -> Option<&'static str> {
-    match operand {
-        Operand::Constant(sluice_ir::Constant::Text(text)) => Some(text.as_str()),
-        _ => None,
-    }
-}
-
 fn is_one_of(operand: Operand, known: &[&str]) -> bool {
-    text(operand).is_some_and(|text| known.iter().any(|it| it.eq_ignore_ascii_case(text)))
+    operand.as_text().is_some_and(|text| known.iter().any(|it| it.eq_ignore_ascii_case(&text)))
 }
 
 fn is_shell(operand: Operand) -> bool {
-    let name = text(operand).and_then(|path| path.rsplit(['/', '\\']).next());
+    let name = operand.as_text().and_then(|path| path.as_str().rsplit(['/', '\\']).next());
     name.is_some_and(|name| SHELLS.contains(&name.trim_end_matches(".exe")))
 }

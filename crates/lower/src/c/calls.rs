@@ -114,7 +114,7 @@ impl<'t> Lowerer<'t> {
         let is_field = to.operand_of("&").is_some_and(|target| target.kind() == Kind::Field);
         if is_field && size.kind() == Kind::Number {
             let arguments = [to, from].map(|side| self.expression(side));
-            return Some(self.built_in("memcpy_s", &arguments, call.span()));
+            return Some(self.builder.call_free("memcpy_s", &arguments, call.span()));
         }
         (size.kind() == Kind::SizeOf && is_structure(to) && is_structure(from)).then(|| {
             let [pointer, value] = [to, from]
@@ -132,7 +132,7 @@ impl<'t> Lowerer<'t> {
             self.builder.write(rest, text, call.span());
         }
         let text = self.builder.read(rest, call.span());
-        self.built_in("strtok", &[text, Operand::Unknown], call.span())
+        self.builder.call_free("strtok", &[text, Operand::Unknown], call.span())
     }
 
     /// A string is a value, so `text.append(a).append(b)` assigns it.
@@ -232,7 +232,7 @@ impl<'t> Lowerer<'t> {
         let (kind, span) = (self.specified(node.get(Role::Type), 6), node.span());
         if let Some(size) = node.get(Role::Declarator).and_then(|it| it.get(Role::Size)) {
             let size = self.expression(size);
-            return self.built_in(
+            return self.builder.call_free(
                 if matches!(kind.base, Base::Character) { "malloc" } else { "#object" },
                 &[size],
                 span,

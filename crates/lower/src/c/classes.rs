@@ -196,8 +196,7 @@ impl<'t> Lowerer<'t> {
     }
 
     pub fn destroy(&mut self, receiver: Operand, span: Span) -> Operand {
-        let result =
-            self.builder.call(Callee::Method { receiver, name: DESTRUCTOR.into() }, &[], span);
+        let result = self.builder.call_method(receiver, DESTRUCTOR, &[], span);
         self.builder.discard(result);
         Operand::Unknown
     }

@@ -1,6 +1,6 @@
 //! Variables and their first values.
 
-use sluice_ir::{Callee, Entry, FunctionId, Item, Name, Op, Operand};
+use sluice_ir::{Callee, Entry, Item, Name, Op, Operand};
 
 use super::Lowerer;
 use super::grammar::{Kind, Node, Role};
@@ -129,7 +129,7 @@ impl<'t> Lowerer<'t> {
             }
             (_, None) => Vec::new(),
         };
-        let is_global = self.builder.current_function() == FunctionId::TOP_LEVEL;
+        let is_global = self.builder.is_top_level();
         match arguments[..] {
             [] if kind.is_pointer() && !is_global => Operand::Unknown,
             _ => self.construct(kind, &arguments, span),
@@ -168,7 +168,7 @@ impl<'t> Lowerer<'t> {
                     let rows = self.builder.emit(Op::Either(row, Operand::Unknown), span);
                     self.builder.emit(Op::List([Item::Many(rows)].into()), span)
                 }
-                None => self.built_in("#object", &[], span),
+                None => self.builder.call_free("#object", &[], span),
             };
         }
         let text = value.filter(|it| it.kind() != Kind::Initializers).map(|it| self.expression(it));
@@ -177,11 +177,11 @@ impl<'t> Lowerer<'t> {
         };
         let length = self.expression(size);
         if !self.is_fixed(size, MAX_SIZE_DEPTH) {
-            return self.built_in("alloca", &[length], span);
+            return self.builder.call_free("alloca", &[length], span);
         }
         // Calls count a wide buffer in characters or in bytes, so its size is left open.
         let length = if matches!(kind.base, Base::Character) { length } else { Operand::Unknown };
-        self.built_in("#array", &[length, text], span)
+        self.builder.call_free("#array", &[length, text], span)
     }
 
     /// Whether an expression is the same whatever the input.
@@ -241,7 +241,7 @@ impl<'t> Lowerer<'t> {
         if list.children().nth(MAX_LITERALS).is_some()
             && list.children().all(|it| it.kind() == Kind::Number)
         {
-            return self.built_in("#object", &[], span);
+            return self.builder.call_free("#object", &[], span);
         }
         let class = match kind.base {
             Base::Named(name) if !kind.is_pointer() => Some(name),

@@ -1,6 +1,6 @@
 //! Expressions.
 
-use sluice_ir::{BinaryOp, Constant, Op, Operand};
+use sluice_ir::{BinaryOp, Constant, Name, Op, Operand};
 
 use super::Lowerer;
 use super::grammar::{Kind, Node, Role};
@@ -177,10 +177,7 @@ impl<'t> Lowerer<'t> {
     /// Literals side by side, with macros among them.
     fn strings(&mut self, node: Node<'t>) -> Operand {
         let parts: Vec<Operand> = node.children().map(|part| self.expression(part)).collect();
-        let texts = parts.iter().map(|part| match part {
-            Operand::Constant(Constant::Text(text)) => Some(text.as_str()),
-            _ => None,
-        });
+        let texts = parts.iter().map(|part| part.as_text().map(Name::as_str));
         match texts.collect::<Option<String>>() {
             Some(text) => Operand::text(text),
             None => self.builder.emit(Op::Concat(parts.into()), node.span()),

@@ -17,8 +17,7 @@ use crate::control::Lowering;
 pub struct Frame<'t> {
     pub class: Option<ClassName>,
     pub result: Type<'t>,
-    /// The targets of `goto`, and whether each has been placed.
-    pub labels: FxHashMap<&'t str, (Label, bool)>,
+
     /// The label of each `case`, by where it starts.
     pub cases: FxHashMap<u32, Label>,
     /// The loops around this code that go through the characters of a string.
@@ -54,13 +53,7 @@ impl<'t> Lowerer<'t> {
         }
         lower(self);
         let frame = std::mem::replace(&mut self.frame, outer);
-        let mut missing: Vec<_> =
-            frame.labels.into_iter().filter(|(_, (_, is_placed))| !is_placed).collect();
-        missing.sort_by_key(|&(name, _)| name);
-        let cases = frame.cases.into_values();
-        for label in missing.into_iter().map(|(_, (label, _))| label).chain(cases) {
-            self.builder.place(label);
-        }
+        frame.cases.into_values().for_each(|unreached| self.builder.place(unreached));
         self.builder.end_function();
         id
     }
@@ -172,8 +165,7 @@ impl<'t> Lowerer<'t> {
                 value = self.builder.emit(Op::Either(value, default), span);
             }
             let value = self.typed(value, kind, span);
-            self.builder.write(variable, value, span);
-            self.builder.variable_mut(variable).writes = 1;
+            self.builder.refine_parameter(variable, value, span);
         }
     }
 

@@ -1,6 +1,6 @@
 //! The ways of testing a string that take more than one call or operator.
 
-use sluice_ir::{BinaryOp, Callee, Op, Operand, Span};
+use sluice_ir::{BinaryOp, Op, Operand, Span};
 
 use super::Lowerer;
 use super::calls::method_call;
@@ -16,7 +16,7 @@ impl<'t> Lowerer<'t> {
             let first = one.subscript().filter(|&(_, index)| is_zero(index)).map(|(text, _)| text);
             let front = method_call(one).filter(|call| call.1 == "front").map(|call| call.0);
             let text = self.expression(first.or(front).or(one.operand_of("*"))?);
-            return Some(self.built_in("#starts-with", &[text, literal(other)?], span));
+            return Some(self.builder.call_free("#starts-with", &[text, literal(other)?], span));
         }
         if other.last_name() == "npos" || is_zero(other) {
             return self.position(one, other);
@@ -50,8 +50,7 @@ impl<'t> Lowerer<'t> {
         matches!(name, "find" | "rfind").then(|| {
             let [receiver, sought, position] =
                 [text, sought, position].map(|it| self.expression(it));
-            let found =
-                self.builder.call(Callee::Method { receiver, name: name.into() }, &[sought], span);
+            let found = self.builder.call_method(receiver, name, &[sought], span);
             self.builder.emit(Op::Binary(BinaryOp::Equal, found, position), span)
         })
     }
@@ -65,9 +64,9 @@ impl<'t> Lowerer<'t> {
     ) -> Operand {
         let arguments = text_and_set.map(|argument| self.expression(argument));
         if is_allowed {
-            return self.built_in("#consists-of", &arguments, span);
+            return self.builder.call_free("#consists-of", &arguments, span);
         }
-        let found = self.built_in("strpbrk", &arguments, span);
+        let found = self.builder.call_free("strpbrk", &arguments, span);
         self.builder.emit(Op::Not(found), span)
     }
 
@@ -88,7 +87,7 @@ impl<'t> Lowerer<'t> {
             collection = self.builder.emit(Op::Concat([collection].into()), span);
         }
         let operation = if name == "all_of" { "#all_of" } else { "#any_of" };
-        let result = self.built_in(operation, &[collection, test], span);
+        let result = self.builder.call_free(operation, &[collection, test], span);
         Some(if name == "none_of" { self.builder.emit(Op::Not(result), span) } else { result })
     }
 

@@ -153,7 +153,7 @@ impl<'t> Lowerer<'t> {
     pub fn export(&mut self, name: Name, offer: Offer) -> VariableId {
         let own = name.rsplit("::").next().unwrap_or_default();
         let variable = self.builder.new_variable(own.into(), self.builder.current_function());
-        if self.builder.current_function() == sluice_ir::FunctionId::TOP_LEVEL {
+        if self.builder.is_top_level() {
             self.builder.export(offer.spell(qualify(&self.scope, &name)), variable);
         }
         variable

@@ -1,6 +1,6 @@
 //! What a name means: a local, a member, something of this file, or an import.
 
-use sluice_ir::{Callee, Name, Op, Operand, Span, VariableId};
+use sluice_ir::{Name, Op, Operand, Span, VariableId};
 
 use super::Lowerer;
 use super::grammar::{Kind, Node, Role};
@@ -94,8 +94,7 @@ impl<'t> Lowerer<'t> {
     }
 
     pub fn import(&mut self, request: Request, name: &str, span: Span) -> Operand {
-        let import = self.builder.import(request.spell(name, &self.scope));
-        self.builder.emit(Op::Import { import, default: false }, span)
+        self.builder.import_value(request.spell(name, &self.scope), span)
     }
 
     /// The class that a type's name or definition stands for.
@@ -114,12 +113,6 @@ impl<'t> Lowerer<'t> {
             Some(name) => self.written(name),
             None => Name::from(format!("#{}", class.span().start)),
         }
-    }
-
-    /// Calls one of the operations that the models define for the language itself.
-    pub fn built_in(&mut self, name: &str, arguments: &[Operand], span: Span) -> Operand {
-        let callee = self.builder.emit(Op::Free(name.into()), span);
-        self.builder.call(Callee::Value(callee), arguments, span)
     }
 
     pub fn using(&mut self, node: Node<'t>) {

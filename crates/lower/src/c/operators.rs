@@ -1,6 +1,6 @@
 //! Binary operators, whose meaning depends on types that are only partly known.
 
-use sluice_ir::{BinaryOp, Callee, Op, Operand, Span};
+use sluice_ir::{BinaryOp, Op, Operand, Span};
 
 use super::Lowerer;
 use super::grammar::{Kind, Node, Role};
@@ -85,11 +85,7 @@ impl<'t> Lowerer<'t> {
         if operator == ">>" {
             for &target in &operands[1..] {
                 let target = self.argument_address(target);
-                self.builder.call(
-                    Callee::Method { receiver, name: "operator >>".into() },
-                    &[target],
-                    span,
-                );
+                self.builder.call_method(receiver, "operator >>", &[target], span);
             }
             return Some(Operand::Unknown);
         }
@@ -101,11 +97,7 @@ impl<'t> Lowerer<'t> {
             "/" => rest.into_iter().fold(receiver, |path, part| {
                 self.builder.emit(Op::Binary(BinaryOp::JoinPath, path, part), span)
             }),
-            _ => self.builder.call(
-                Callee::Method { receiver, name: "operator <<".into() },
-                &rest,
-                span,
-            ),
+            _ => self.builder.call_method(receiver, "operator <<", &rest, span),
         })
     }
 
@@ -152,7 +144,7 @@ impl<'t> Lowerer<'t> {
                     Operand::Constant(sluice_ir::Constant::Integer(bits @ 0..31)),
                 ) => (BinaryOp::Multiply, left.1, Operand::integer(1 << bits)),
                 (Operand::Result(_), _) if one.is_character() => {
-                    return self.built_in("#integer", &[left.1], span);
+                    return self.builder.call_free("#integer", &[left.1], span);
                 }
                 _ => return Operand::Unknown,
             },

@@ -182,7 +182,7 @@ impl<'t> Lowerer<'t> {
 
     fn assume_at_most(&mut self, length: Operand, most: Operand, span: Span) {
         let holds = self.builder.emit(Op::Binary(BinaryOp::LessOrEqual, length, most), span);
-        self.built_in("#assume", &[holds], span);
+        self.builder.call_free("#assume", &[holds], span);
     }
 
     /// Whether an assignment only keeps a structure's flag or count. Most do, and following them
@@ -228,20 +228,20 @@ impl<'t> Lowerer<'t> {
         if let Some((character, value)) = self.scanned_character(left).zip(literal(right)) {
             let is_replaced =
                 self.builder.emit(Op::Binary(BinaryOp::Equal, character, value), span);
-            self.built_in("#assume", &[is_replaced], span);
+            self.builder.call_free("#assume", &[is_replaced], span);
         } else if !is_zero(right) || (self.is_cpp() && !kind.is_pointer()) {
             return false;
         }
         let (buffer, index) = (self.expression(text), left.subscript().map(|it| it.1));
         let end = index.map(|index| self.expression(index));
         if kind.array.is_some() && index.is_none_or(is_zero) {
-            self.built_in("#clear", &[buffer], span);
+            self.builder.call_free("#clear", &[buffer], span);
         } else if let Some(end) =
             end.filter(|_| index.is_some_and(|it| !is_zero(it) && self.is_fixed(it, 4)))
         {
             // Without the array's own size, the bound of its text stays as it is.
             if kind.array.is_none() {
-                let length = self.built_in("strlen", &[buffer], span);
+                let length = self.builder.call_free("strlen", &[buffer], span);
                 self.assume_at_most(length, end, span);
             }
         }

@@ -1,11 +1,11 @@
 //! Statements.
 
-use sluice_ir::{BinaryOp, Op, Operand};
+use sluice_ir::{BinaryOp, Name, Op, Operand};
 
 use super::Lowerer;
 use super::grammar::{Kind, Node, Role};
 use super::preprocess::ANY_ARM;
-use crate::builder::Label;
+
 use crate::control::Lowering;
 
 impl<'t> Lowerer<'t> {
@@ -55,17 +55,9 @@ impl<'t> Lowerer<'t> {
             Kind::Break => self.builder.break_to(None),
             Kind::Continue => self.builder.continue_to(None),
             Kind::Goto if self.is_in_macro() => self.builder.throw(Operand::Unknown),
-            Kind::Goto => {
-                let (label, _) = *self.goto_label(node);
-                self.builder.jump(label);
-            }
+            Kind::Goto => self.builder.jump_to_named(label_of(node)),
             Kind::Labelled => {
-                // The arms of a conditional may each have the label.
-                let (label, is_placed) = self.goto_label(node);
-                let (label, was_placed) = (*label, std::mem::replace(is_placed, true));
-                if !was_placed {
-                    self.builder.place(label);
-                }
+                self.builder.place_named(label_of(node));
                 node.children().skip(1).for_each(|inner| self.statement(inner));
             }
             Kind::Return => self.return_statement(node),
@@ -96,11 +88,6 @@ impl<'t> Lowerer<'t> {
             let object = self.builder.read(variable, span);
             self.destroy(object, span);
         }
-    }
-
-    fn goto_label(&mut self, node: Node<'t>) -> &mut (Label, bool) {
-        let name = node.get(Role::Label).map_or("", Node::text);
-        self.frame.labels.entry(name).or_insert_with(|| (self.builder.label(), false))
     }
 
     /// Runs what a statement's header declares, and gives what it tests.
@@ -170,11 +157,10 @@ impl<'t> Lowerer<'t> {
                 default = Some(label);
                 continue;
             };
-            let (constant, next) = (self.expression(constant), self.builder.label());
+            let constant = self.expression(constant);
             let is_equal =
                 self.builder.emit(Op::Binary(BinaryOp::Equal, value, constant), case.span());
-            self.builder.branch(is_equal, label, next);
-            self.builder.place(next);
+            self.builder.go_on_unless(is_equal, label);
         }
         self.builder.jump(default.unwrap_or(end));
         self.breakable(None, false, |this| this.statement(body));
@@ -201,6 +187,10 @@ impl<'t> Lowerer<'t> {
             },
         );
     }
+}
+
+fn label_of(statement: Node<'_>) -> Name {
+    statement.get(Role::Label).map(Node::name).unwrap_or_default()
 }
 
 fn is_expression(statement: Node<'_>) -> bool {

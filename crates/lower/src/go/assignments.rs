@@ -97,10 +97,10 @@ impl<'t> Lowerer<'t> {
             .collect();
         for (&name, mut value) in names.iter().zip(values) {
             // Flags and the linker set a package's variables, so a constant there decides nothing.
-            if self.is_top_level() && matches!(value, Operand::Constant(_)) {
+            if self.builder.is_top_level() && matches!(value, Operand::Constant(_)) {
                 value = self.builder.emit(Op::Either(value, Operand::Unknown), node.span());
             }
-            self.assign(name, value, !self.is_top_level(), node.span());
+            self.assign(name, value, !self.builder.is_top_level(), node.span());
             let source = declared.or(sources.first().copied());
             if let Some((variable, source)) = self.variable_of(name).zip(source) {
                 self.origins.insert(variable, source);
@@ -118,7 +118,7 @@ impl<'t> Lowerer<'t> {
             let mut sources = list.into_iter().flat_map(Node::children);
             for name in specification.all(Role::Name) {
                 let value = sources.next().map_or(Operand::Unknown, |it| self.expression(it));
-                self.assign(name, value, !self.is_top_level(), specification.span());
+                self.assign(name, value, !self.builder.is_top_level(), specification.span());
             }
         }
     }
@@ -129,7 +129,7 @@ impl<'t> Lowerer<'t> {
             if target.kind() == Kind::Identifier && is_error_name(target.text()) {
                 *value = match sources.get(index).filter(|_| sources.len() == targets.len()) {
                     Some(&source) => self.stored_error(*value, source, target.span()),
-                    None if index > 0 => self.number(*value, target.span()),
+                    None if index > 0 => self.builder.number(*value, target.span()),
                     None => *value,
                 };
             }

@@ -55,7 +55,7 @@ impl<'t> Lowerer<'t> {
 
     fn name_type(&mut self, name: Node<'t>, class: Option<Class>) {
         self.bind_type(name, class);
-        let variable = self.builder.lookup(name.name()).filter(|_| self.is_top_level());
+        let variable = self.builder.lookup(name.name()).filter(|_| self.builder.is_top_level());
         if let Some((variable, class)) = variable.zip(class) {
             let value = self.class_value(class, name.span());
             self.builder.write(variable, value, name.span());

@@ -28,7 +28,7 @@ impl<'t> Lowerer<'t> {
     pub fn own_copy(&mut self, name: Node<'t>) -> Option<()> {
         let (variable, span) = (self.variable_of(name)?, name.span());
         let declared = self.origin_of(name).filter(|it| it.kind() == Kind::Identifier)?;
-        let function = self.builder.module.function(self.builder.current_function());
+        let function = self.builder.function();
         let is_given = function.receiver == Some(variable)
             || function.parameters.iter().take(MAX_COPIED_FIELDS).any(|it| it.variable == variable);
         let Class::Own(class) = self.class_of(declared).filter(|_| is_given)? else { return None };

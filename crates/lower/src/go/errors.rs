@@ -40,7 +40,7 @@ impl<'t> Lowerer<'t> {
     pub fn is_set(&mut self, value: Operand, span: Span) -> Operand {
         match value {
             Operand::Constant(constant) => Operand::boolean(constant != Constant::Null),
-            _ => self.number(value, span),
+            _ => self.builder.number(value, span),
         }
     }
 
@@ -53,7 +53,7 @@ impl<'t> Lowerer<'t> {
                 self.builder.emit(Op::Outcome { value, truth: Some(true) }, span)
             }
             Kind::Identifier | Kind::Selector if source.is_failure() => Operand::boolean(true),
-            Kind::Call if source.called_name() != "recover" => self.number(value, span),
+            Kind::Call if source.called_name() != "recover" => self.builder.number(value, span),
             _ => value,
         }
     }

@@ -108,7 +108,7 @@ impl<'t> Lowerer<'t> {
                     error => self.is_set(error, span),
                 },
                 Some(Class::Number) if output.declared.kind() == Kind::Identifier => {
-                    self.number(*value, span)
+                    self.builder.number(*value, span)
                 }
                 class => self.typed(*value, class, span),
             };
@@ -202,7 +202,7 @@ impl<'t> Lowerer<'t> {
 
     /// `recover()`, which gives the value that the function around this closure panicked with.
     pub fn recover(&mut self, span: Span) -> Operand {
-        let function = self.builder.module.function(self.builder.current_function());
+        let function = self.builder.function();
         let owner = function.parent.filter(|&parent| parent != FunctionId::TOP_LEVEL);
         let Some(owner) = owner else { return Operand::Unknown };
         let new_variable = || self.builder.new_variable(Name::default(), owner);
@@ -220,16 +220,13 @@ impl<'t> Lowerer<'t> {
         }
     }
 
-    /// Lowers the end of the body, and what only a jump or a panic can reach.
+    /// Lowers the end of the body, and what only a panic can reach.
     pub fn finish_body(&mut self) {
-        let mut lost: Vec<_> = self.body.labels.drain().filter(|(_, label)| !label.1).collect();
-        lost.sort_unstable_by_key(|&(name, _)| name);
-        lost.into_iter().for_each(|(_, (label, _))| self.builder.place(label));
         if self.body.results.is_empty() {
             self.run_deferred();
         }
         let Some((handler, variable)) = self.body.recovery else { return };
-        let end = self.builder.module.function(self.builder.current_function()).span.end;
+        let end = self.builder.function().span.end;
         let span = Span::new(end, end);
         self.builder.return_value(Operand::NULL, span);
         self.builder.pop_handler();
@@ -242,9 +239,8 @@ impl<'t> Lowerer<'t> {
 
     /// Lowers code that may not run, or may never end.
     pub fn perhaps(&mut self, lower: impl FnOnce(&mut Self)) {
-        let (start, end) = (self.builder.label(), self.builder.label());
-        self.builder.branch(Operand::Unknown, start, end);
-        self.builder.place(start);
+        let end = self.builder.label();
+        self.builder.go_on_if(Operand::Unknown, end);
         lower(self);
         self.builder.place(end);
     }

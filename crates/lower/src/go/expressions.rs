@@ -1,6 +1,6 @@
 //! Expressions other than calls and composite literals.
 
-use sluice_ir::{BinaryOp, Constant, FunctionId, Name, Op, Operand, Span, VariableId};
+use sluice_ir::{Constant, FunctionId, Name, Op, Operand, Span, VariableId};
 use smallvec::{SmallVec, smallvec};
 
 use super::Lowerer;
@@ -205,28 +205,9 @@ impl<'t> Lowerer<'t> {
     }
 
     pub fn binary(&mut self, operator: &str, left: Operand, right: Operand, span: Span) -> Operand {
-        let (operator, left, right) = match operator {
-            "!=" => {
-                let equal = self.binary("==", left, right, span);
-                return self.builder.emit(Op::Not(equal), span);
-            }
-            "+" if matches!(right, Operand::Constant(Constant::Integer(_))) => {
-                let sum = self.builder.emit(Op::Binary(BinaryOp::Add, left, right), span);
-                return self.number(sum, span);
-            }
-            "+" => (BinaryOp::Add, left, right),
-            "-" => (BinaryOp::Subtract, left, right),
-            "*" => (BinaryOp::Multiply, left, right),
-            "/" => (BinaryOp::Divide, left, right),
-            "%" => (BinaryOp::Remainder, left, right),
-            "==" => (BinaryOp::Equal, left, right),
-            "<" => (BinaryOp::Less, left, right),
-            "<=" => (BinaryOp::LessOrEqual, left, right),
-            ">" => (BinaryOp::Less, right, left),
-            ">=" => (BinaryOp::LessOrEqual, right, left),
-            _ => (BinaryOp::Arithmetic, left, right),
-        };
-        self.builder.emit(Op::Binary(operator, left, right), span)
+        let value = self.builder.binary(operator, left, right, span);
+        let is_number = operator == "+" && matches!(right, Operand::Constant(Constant::Integer(_)));
+        if is_number { self.builder.number(value, span) } else { value }
     }
 }
 

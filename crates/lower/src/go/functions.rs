@@ -1,6 +1,5 @@
 //! Functions, methods, closures and their parameters.
 
-use rustc_hash::FxHashMap;
 use sluice_ir::{FunctionId, FunctionKind, Name, Op, Operand, ParameterKind, Span, VariableId};
 
 use super::Lowerer;
@@ -18,8 +17,7 @@ pub struct Body<'t> {
     pub results: Vec<Output<'t>>,
     pub deferred: Vec<Later>,
     pub goroutines: Vec<Later>,
-    /// Each label, and whether it has been placed.
-    pub labels: FxHashMap<&'t str, (Label, bool)>,
+
     /// The variables that the enclosing conditions have found to hold an error.
     pub failed: Vec<VariableId>,
     /// Where a panic goes once a deferred call recovers from it, and what then holds its value.
@@ -39,7 +37,7 @@ impl<'t> Lowerer<'t> {
         }
         let id = self.function(node, name, FunctionKind::Plain, None);
         let declared = self.builder.lookup(name);
-        if let Some(variable) = declared.filter(|_| self.is_top_level()) {
+        if let Some(variable) = declared.filter(|_| self.builder.is_top_level()) {
             let value = self.builder.emit(Op::Function(id), span);
             self.builder.write(variable, value, span);
         }
@@ -135,7 +133,9 @@ impl<'t> Lowerer<'t> {
         }
         let value = self.builder.read(variable, span);
         let value = match class {
-            Some(Class::Number) if declared.kind() == Kind::Identifier => self.number(value, span),
+            Some(Class::Number) if declared.kind() == Kind::Identifier => {
+                self.builder.number(value, span)
+            }
             // A declared class stays in its function, but helpers take this one as any writer.
             Some(class @ Class::Imported(_, name)) if name == "ResponseWriter" => {
                 let annotation = self.class_value(class, span);
@@ -143,8 +143,7 @@ impl<'t> Lowerer<'t> {
             }
             _ => self.typed(value, class, span),
         };
-        self.builder.write(variable, value, span);
-        self.builder.variable_mut(variable).writes = 1;
+        self.builder.refine_parameter(variable, value, span);
         variable
     }
 
@@ -161,8 +160,7 @@ impl<'t> Lowerer<'t> {
     fn is_stub(&self, body: Node<'t>) -> bool {
         let mut statements = body.members();
         let (Some(only), None) = (statements.next(), statements.next()) else { return false };
-        let is_helper = self.body.results.len() == 1
-            && self.builder.module.function(self.builder.current_function()).class.is_none();
+        let is_helper = self.body.results.len() == 1 && self.builder.function().class.is_none();
         match only.kind() {
             Kind::ExpressionStatement => only.first().is_some_and(|call| {
                 call.called_name() == "panic"

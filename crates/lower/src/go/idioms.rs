@@ -66,7 +66,7 @@ impl<'t> Lowerer<'t> {
         if !DRAWS.contains(&draw.called_name()) {
             return entry;
         }
-        let position = self.number(key, index.span());
+        let position = self.builder.number(key, index.span());
         self.builder.emit(Op::Either(entry, position), index.span())
     }
 
@@ -119,8 +119,7 @@ impl<'t> Lowerer<'t> {
     pub fn receive_message(&mut self, parameter: VariableId, span: Span) {
         let value = self.builder.read(parameter, span);
         let value = self.typed(value, Some(Class::Free(Name::from(MESSAGE))), span);
-        self.builder.write(parameter, value, span);
-        self.builder.variable_mut(parameter).writes = 1;
+        self.builder.refine_parameter(parameter, value, span);
     }
 }
 

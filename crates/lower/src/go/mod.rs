@@ -142,10 +142,6 @@ impl<'t> Lowerer<'t> {
         }
     }
 
-    fn is_top_level(&self) -> bool {
-        self.builder.current_function() == FunctionId::TOP_LEVEL
-    }
-
     fn package(&mut self, import: ImportId, span: Span) -> Operand {
         self.builder.emit(Op::Import { import, default: false }, span)
     }

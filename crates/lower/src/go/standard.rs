@@ -1,6 +1,6 @@
 //! Calls of the standard library that are respelled, so that models can describe them.
 
-use sluice_ir::{Callee, Name, Op, Operand, Span};
+use sluice_ir::{Callee, Name, Op, Operand};
 
 use super::Lowerer;
 use super::grammar::{Kind, Role};
@@ -43,7 +43,7 @@ impl<'t> Lowerer<'t> {
                 let path = self.builder.call(callee, &[path], span);
                 let is_absolute = ROOTS.iter().any(|root| start.starts_with(root));
                 if is_absolute || start.ends_with(".URL.Path") {
-                    self.call_model(ROOTED, &[path], span)
+                    self.builder.call_free(ROOTED, &[path], span)
                 } else {
                     path
                 }
@@ -55,13 +55,13 @@ impl<'t> Lowerer<'t> {
                 let class: String =
                     listed.chars().map(|c| format!("\\x{{{:x}}}", c as u32)).collect();
                 let operands = [Operand::text(format!("[{class}]")), self.expression(subject)];
-                self.call_model(SEARCH, &operands, span)
+                self.builder.call_free(SEARCH, &operands, span)
             }
             // It refuses a request whose own path has `..` in it.
             ("net/http", "ServeFile") if self.holds_request_path(arguments.nth(2)?) => {
                 let mut given: Vec<Operand> =
                     call.items(Role::Arguments).map(|it| self.expression(it)).collect();
-                given[2] = self.call_model(ROOTED, &given[2..3], span);
+                given[2] = self.builder.call_free(ROOTED, &given[2..3], span);
                 let callee = method(self, name);
                 self.builder.call(callee, &given, span)
             }
@@ -82,11 +82,6 @@ impl<'t> Lowerer<'t> {
     fn holds_request_path(&self, path: Node<'t>) -> bool {
         let source = self.sole_origin_of(path).unwrap_or(path).text();
         source.len() <= MAX_SEARCHED_LENGTH && source.contains(".URL.Path")
-    }
-
-    fn call_model(&mut self, name: &str, arguments: &[Operand], span: Span) -> Operand {
-        let model = self.builder.emit(Op::Free(Name::from(name)), span);
-        self.builder.call(Callee::Value(model), arguments, span)
     }
 
     pub fn is_separator(&self, node: Node<'t>) -> bool {

@@ -5,7 +5,7 @@ use sluice_ir::{Name, Op, Operand, Span};
 use super::Lowerer;
 use super::grammar::{Kind, Role};
 use super::syntax::Node;
-use crate::builder::Label;
+
 use crate::control::Lowering;
 
 impl<'t> Lowerer<'t> {
@@ -62,10 +62,7 @@ impl<'t> Lowerer<'t> {
             (Kind::Go, Some(call)) => self.go(call),
             (Kind::Break, name) => self.builder.break_to(name.map(Node::name)),
             (Kind::Continue, name) => self.builder.continue_to(name.map(Node::name)),
-            (Kind::Goto, Some(name)) => {
-                let (label, _) = *self.label_named(name);
-                self.builder.jump(label);
-            }
+            (Kind::Goto, Some(name)) => self.builder.jump_to_named(name.name()),
             (Kind::Labeled, Some(name)) => self.labelled_statement(node, name),
             // Error recovery leaves these where a statement should be.
             (Kind::Function | Kind::Method, _) => self.function_declaration(node),
@@ -81,15 +78,8 @@ impl<'t> Lowerer<'t> {
         }
     }
 
-    fn label_named(&mut self, name: Node<'t>) -> &mut (Label, bool) {
-        self.body.labels.entry(name.text()).or_insert_with(|| (self.builder.label(), false))
-    }
-
     fn labelled_statement(&mut self, node: Node<'t>, name: Node<'t>) {
-        let (label, is_placed) = self.label_named(name);
-        if let Some(label) = (!std::mem::replace(is_placed, true)).then_some(*label) {
-            self.builder.place(label);
-        }
+        self.builder.place_named(name.name());
         for inner in node.children().skip(1) {
             self.nested(|this| this.labelled(inner, Some(name.name())));
         }

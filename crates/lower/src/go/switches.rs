@@ -40,9 +40,7 @@ impl<'t> Lowerer<'t> {
             return;
         }
         if case.kind() != Kind::Case {
-            let next = self.builder.label();
-            self.builder.branch(Operand::Unknown, body, next);
-            return self.builder.place(next);
+            return self.builder.go_on_unless(Operand::Unknown, body);
         }
         for value in case.items(Role::Value) {
             let (next, span) = (self.builder.label(), value.span());

@@ -113,15 +113,10 @@ impl<'t> Lowerer<'t> {
     /// `value`, declared as or converted to a type.
     pub fn converted(&mut self, value: Operand, declared: Node<'t>, span: Span) -> Operand {
         match self.class_of(declared) {
-            Some(Class::Number) if declared.kind() == Kind::Identifier => self.number(value, span),
+            Some(Class::Number) if declared.kind() == Kind::Identifier => {
+                self.builder.number(value, span)
+            }
             class => self.typed(value, class, span),
-        }
-    }
-
-    pub fn number(&mut self, value: Operand, span: Span) -> Operand {
-        match value {
-            Operand::Result(_) => self.builder.emit(Op::Number(value), span),
-            _ => value,
         }
     }
 

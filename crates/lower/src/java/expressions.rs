@@ -1,6 +1,6 @@
 //! Expressions other than calls and functions.
 
-use sluice_ir::{BinaryOp, Callee, Constant, Item, Op, Operand, Span};
+use sluice_ir::{Callee, Constant, Item, Op, Operand, Span};
 use smallvec::{SmallVec, smallvec};
 
 use super::Lowerer;
@@ -135,7 +135,7 @@ impl<'t> Lowerer<'t> {
             "" => self.named_value(right, left.get(Role::Field).unwrap_or(left)),
             operator => {
                 let (before, operand) = (self.load(place, left.span()), self.expression(right));
-                self.binary(operator, before, operand, span)
+                self.builder.binary(operator, before, operand, span)
             }
         };
         self.store(place, value, span);
@@ -154,7 +154,8 @@ impl<'t> Lowerer<'t> {
         let (target, span) = (node.first()?, node.span());
         let place = self.place(target)?;
         let before = self.load(place, span);
-        let after = self.binary(node.operator().get(..1)?, before, Operand::integer(1), span);
+        let after =
+            self.builder.binary(node.operator().get(..1)?, before, Operand::integer(1), span);
         self.store(place, after, span);
         Some(if target.span().start == span.start { before } else { after })
     }
@@ -166,8 +167,8 @@ impl<'t> Lowerer<'t> {
             ("-", Operand::Constant(Constant::Integer(number))) => {
                 Operand::integer(number.wrapping_neg())
             }
-            ("-", _) => self.binary("-", Operand::integer(0), value, span),
-            ("~", _) => self.binary("-", Operand::integer(-1), value, span),
+            ("-", _) => self.builder.binary("-", Operand::integer(0), value, span),
+            ("~", _) => self.builder.binary("-", Operand::integer(-1), value, span),
             _ => value,
         })
     }
@@ -194,7 +195,7 @@ impl<'t> Lowerer<'t> {
                 parts.push(right);
             } else {
                 let left = self.concat(&parts, span);
-                parts = smallvec![self.binary(link.operator(), left, right, link.span())];
+                parts = smallvec![self.builder.binary(link.operator(), left, right, link.span())];
             }
             span = link.span();
         }
@@ -207,24 +208,6 @@ impl<'t> Lowerer<'t> {
             [only] => *only,
             _ => self.builder.emit(Op::Concat(parts.into()), span),
         }
-    }
-
-    fn binary(&mut self, operator: &str, left: Operand, right: Operand, span: Span) -> Operand {
-        let op = match operator {
-            "+" => Op::Binary(BinaryOp::Add, left, right),
-            "-" => Op::Binary(BinaryOp::Subtract, left, right),
-            "*" => Op::Binary(BinaryOp::Multiply, left, right),
-            "/" => Op::Binary(BinaryOp::Divide, left, right),
-            "%" => Op::Binary(BinaryOp::Remainder, left, right),
-            "==" => Op::Binary(BinaryOp::Equal, left, right),
-            "!=" => Op::Not(self.binary("==", left, right, span)),
-            "<" => Op::Binary(BinaryOp::Less, left, right),
-            "<=" => Op::Binary(BinaryOp::LessOrEqual, left, right),
-            ">" => Op::Binary(BinaryOp::Less, right, left),
-            ">=" => Op::Binary(BinaryOp::LessOrEqual, right, left),
-            _ => Op::Binary(BinaryOp::Arithmetic, left, right),
-        };
-        self.builder.emit(op, span)
     }
 
     fn cast(&mut self, node: Node<'t>) -> Option<Operand> {

@@ -48,7 +48,7 @@ impl<'t> Lowerer<'t> {
         let value =
             self.builder.emit(Op::Annotated { value: Operand::Unknown, annotation }, field.span);
         let is_number = field.declared.is_some_and(Type::excludes_text);
-        Some(if is_number { self.number(value, field.span) } else { value })
+        Some(if is_number { self.builder.number(value, field.span) } else { value })
     }
 
     /// The annotation that a framework takes a method to have.

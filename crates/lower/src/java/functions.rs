@@ -171,10 +171,9 @@ impl<'t> Lowerer<'t> {
             value = self.builder.emit(Op::Annotated { value, annotation }, span);
         }
         if excludes_text {
-            value = self.number(value, span);
+            value = self.builder.number(value, span);
         }
-        self.builder.write(variable, value, span);
-        self.builder.variable_mut(variable).writes = 1;
+        self.builder.refine_parameter(variable, value, span);
     }
 
     fn missing_body(&mut self, method: Node<'t>) {

@@ -114,7 +114,7 @@ impl<'t> Lowerer<'t> {
             |this| {
                 let value = this.identifier(field.name, span);
                 let value = match declared {
-                    Some(declared) if declared.excludes_text() => this.number(value, span),
+                    Some(declared) if declared.excludes_text() => this.builder.number(value, span),
                     _ => this.typed(value, declared, span),
                 };
                 this.builder.return_value(value, span);

@@ -228,8 +228,7 @@ impl Lowerer<'_> {
         let qualifiers = &path[..path.len() - 1];
         let length = qualifiers.iter().rposition(|segment| !is_capitalised(segment));
         let (package, classes) = path.split_at(length.map_or(qualifiers.len().min(1), |at| at + 1));
-        let import = self.builder.import(dotted(package));
-        let package = self.builder.emit(Op::Import { import, default: false }, span);
+        let package = self.builder.import_value(dotted(package), span);
         self.select(package, classes, span)
     }
 

@@ -137,7 +137,7 @@ impl<'t> Lowerer<'t> {
     ) -> Operand {
         let declared = Type::new(class);
         if let Some(variable) = variable {
-            let value = if declared.is_number() { self.number(value, span) } else { value };
+            let value = if declared.is_number() { self.builder.number(value, span) } else { value };
             self.local(variable.name(), Some(declared), value, span);
         }
         let class = self.class_of(declared);

@@ -125,7 +125,7 @@ impl<'t> Lowerer<'t> {
             && declared.is_some_and(Type::is_number)
             && !self.gives_character(initial)
         {
-            value = self.number(value, span);
+            value = self.builder.number(value, span);
         }
         self.store(Place::Variable(variable), value, span);
     }
@@ -182,7 +182,7 @@ impl<'t> Lowerer<'t> {
         let body = |this: &mut Self, element| {
             let declared = Type::of(node).filter(|it| it.base_name() != "var").or(item);
             let is_number = declared.is_some_and(Type::is_number);
-            let element = if is_number { this.number(element, span) } else { element };
+            let element = if is_number { this.builder.number(element, span) } else { element };
             this.local(node.own_name(), declared, element, span);
             this.body(node, Role::Body);
         };
@@ -199,9 +199,8 @@ impl<'t> Lowerer<'t> {
     /// Assertions are off unless the program is started otherwise, so one proves nothing.
     fn assertion(&mut self, node: Node<'t>) {
         let Some(condition) = node.first() else { return };
-        let (enabled, end) = (self.builder.label(), self.builder.label());
-        self.builder.branch(Operand::Unknown, enabled, end);
-        self.builder.place(enabled);
+        let end = self.builder.label();
+        self.builder.go_on_if(Operand::Unknown, end);
         self.throw_unless(condition, node.children().nth(1));
         self.builder.place(end);
     }

@@ -135,16 +135,9 @@ impl<'t> Lowerer<'t> {
     /// `value` as it is once cast to, or returned as, the type.
     pub fn converted(&mut self, value: Operand, declared: Option<Type<'t>>, span: Span) -> Operand {
         if declared.is_some_and(Type::is_number) {
-            return self.number(value, span);
+            return self.builder.number(value, span);
         }
         self.typed(value, declared, span)
-    }
-
-    pub fn number(&mut self, value: Operand, span: Span) -> Operand {
-        match value {
-            Operand::Result(_) => self.builder.emit(Op::Number(value), span),
-            Operand::Constant(_) | Operand::Unknown => value,
-        }
     }
 
     /// Whether an expression gives a character or byte, which stays text when held in an `int`.

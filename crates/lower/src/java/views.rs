@@ -82,9 +82,8 @@ impl<'t> Lowerer<'t> {
 
     /// `new ModelAndView(view, name, value)` starts the model with one entry.
     pub fn first_model_entry(&mut self, class: Name, instance: Operand, span: Span) {
-        let function = self.builder.module.function(self.builder.current_function());
         if class == "ModelAndView"
-            && let Some(Op::Call(_, arguments)) = definition(function, instance)
+            && let Some(Op::Call(_, arguments)) = self.builder.definition(instance)
             && let [_, Argument::Positional(key), Argument::Positional(value)] = arguments[..]
         {
             self.builder.set_field(instance, key, value, span);
@@ -133,11 +132,6 @@ fn decapitalised(name: &str) -> Name {
     Name::from(initial.to_lowercase() + rest)
 }
 
-fn definition(function: &Function, operand: Operand) -> Option<&Op> {
-    let Operand::Result(id) = operand else { return None };
-    Some(&function.instructions[id.index()].op)
-}
-
 /// A template declares no types, so a property of its variables is taken to hold no text if no
 /// getter of that name in the project gives any.
 pub fn drop_numeric_properties(modules: &mut [Module]) {
@@ -169,12 +163,12 @@ pub fn drop_numeric_properties(modules: &mut [Module]) {
 
 fn gives_no_text(getter: &Function) -> bool {
     let mut results = getter.blocks.iter().filter_map(|block| match block.exit {
-        Exit::Return(value, _) => definition(getter, value),
+        Exit::Return(value, _) => getter.definition(value),
         _ => None,
     });
     let is_harmless = |result: &Op| match *result {
         Op::Number(_) => true,
-        Op::Typed { class, .. } => match definition(getter, class) {
+        Op::Typed { class, .. } => match getter.definition(class) {
             Some(
                 Op::Free(name) | Op::Field { key: Operand::Constant(Constant::Text(name)), .. },
             ) => is_formatted(name),
@@ -186,9 +180,9 @@ fn gives_no_text(getter: &Function) -> bool {
 }
 
 fn is_property_of_variable(function: &Function, field: InstructionId) -> bool {
-    let first = definition(function, Operand::Result(field));
+    let first = function.definition(Operand::Result(field));
     let path = std::iter::successors(first, |op| match op {
-        Op::Field { object, .. } => definition(function, *object),
+        Op::Field { object, .. } => function.definition(*object),
         _ => None,
     });
     let context = function.parameters.first().map(|parameter| parameter.variable);

@@ -8,7 +8,6 @@ use oxc_syntax::operator::{AssignmentOperator, UpdateOperator};
 use sluice_ir::{BinaryOp, Entry, Name, Op, Operand, Span};
 
 use super::Lowerer;
-use super::expressions::text_of;
 use crate::control::Lowering;
 
 /// Assigning one of these undeclared names sets a property that the browser acts on.
@@ -226,7 +225,7 @@ impl<'a> Lowerer<'a> {
     fn value_for(&mut self, place: Place, value: &'a Expression<'a>) -> Operand {
         let name = match place {
             Place::Name(name) => name,
-            Place::Field(_, key) => text_of(key).unwrap_or_default(),
+            Place::Field(_, key) => key.as_text().unwrap_or_default(),
             Place::Exports | Place::Nowhere => Name::default(),
         };
         if name == "prototype"
@@ -292,11 +291,11 @@ impl<'a> Lowerer<'a> {
                 self.module_variables.remove(&variable);
                 self.builder.write(variable, value, span);
             }
-            Place::Field(class, key) if text_of(key).is_some_and(|name| name == "prototype") => {
+            Place::Field(class, key) if key.as_text().is_some_and(|name| name == "prototype") => {
                 self.emit(Op::Inherit { class, base: value }, span);
             }
             Place::Field(object, key) => {
-                let is_content = text_of(key).is_some_and(|key| key == "innerHTML");
+                let is_content = key.as_text().is_some_and(|key| key == "innerHTML");
                 let value = if is_content { self.as_content(value, span) } else { value };
                 let value = self.as_address_suffix(object, key, value, span);
                 self.builder.set_field(object, key, value, span)

@@ -3,7 +3,7 @@
 use oxc_ast::ast::{self, CallExpression, Expression, NewExpression, TaggedTemplateExpression};
 use sluice_ir::{Argument, Callee, Item, Op, Operand, Span};
 
-use super::expressions::{literal_part, text_of};
+use super::expressions::literal_part;
 use super::{Lowerer, commonjs};
 use crate::control::Lowering;
 
@@ -11,7 +11,7 @@ impl<'a> Lowerer<'a> {
     pub(super) fn call(&mut self, call: &'a CallExpression<'a>) -> Operand {
         let span = self.span(call);
         if let Some(specifier) = commonjs::required_by(call) {
-            return self.import(&specifier, span);
+            return self.builder.import_value(specifier, span);
         }
         if let Some(result) = self.page_call(call, span) {
             return result;
@@ -29,8 +29,7 @@ impl<'a> Lowerer<'a> {
         if let Some((object, key)) = borrowed_own_test(call) {
             let (object, key) = (self.expression(object), self.expression(key));
             let receiver = self.emit(Op::Free("Object".into()), span);
-            let callee = Callee::Method { receiver, name: "hasOwn".into() };
-            return self.builder.call(callee, &[object, key], span);
+            return self.builder.call_method(receiver, "hasOwn", &[object, key], span);
         }
         self.note_route(call);
         let callee = (self.rejecting_callee(call).or_else(|| self.search_in_segments(call)))
@@ -84,7 +83,7 @@ impl<'a> Lowerer<'a> {
             return Callee::Value(self.expression(callee));
         };
         let (receiver, key) = self.object_and_key(member);
-        match text_of(key) {
+        match key.as_text() {
             name @ Some(_) if member.object().is_super() => Callee::Super { receiver, name },
             _ => self.method(receiver, key, span),
         }
@@ -107,7 +106,7 @@ impl<'a> Lowerer<'a> {
         else {
             return None;
         };
-        let [one, other] = [one, other].map(|it| self.import(&it.value, span));
+        let [one, other] = [one, other].map(|it| self.builder.import_value(&it.value, span));
         Some(self.emit(Op::Either(one, other), span))
     }
 
@@ -115,7 +114,7 @@ impl<'a> Lowerer<'a> {
     fn follow_path(&mut self, call: &CallExpression<'a>, arguments: &mut [Argument], span: Span) {
         if let [Argument::Positional(object), Argument::Positional(key), ..] = arguments
             && call.callee.is_specific_member_access("_", "get")
-            && let Some((above, last)) = text_of(*key).and_then(|it| it.as_str().rsplit_once('.'))
+            && let Some((above, last)) = key.as_text().and_then(|it| it.as_str().rsplit_once('.'))
         {
             for name in above.split('.') {
                 *object = self.field(*object, Operand::text(name), span);
@@ -189,7 +188,7 @@ impl<'a> Lowerer<'a> {
             let ast::ArrayExpressionElement::ObjectExpression(member) = member else { continue };
             let mut key = Operand::Unknown;
             for property in member.properties.iter().filter_map(|it| it.as_property()) {
-                let value = self.named(&property.value, text_of(key).unwrap_or_default());
+                let value = self.named(&property.value, key.as_text().unwrap_or_default());
                 if property.key.is_specific_static_name("key") {
                     key = value;
                 } else if property.key.is_specific_static_name("value") {
@@ -213,7 +212,7 @@ impl<'a> Lowerer<'a> {
         }
         let (object, key) = (self.expression(object), self.expression(key));
         for property in descriptor.properties.iter().filter_map(|it| it.as_property()) {
-            let mut value = self.named(&property.value, text_of(key).unwrap_or_default());
+            let mut value = self.named(&property.value, key.as_text().unwrap_or_default());
             if property.key.is_specific_static_name("get") {
                 if on_exports && self.export_getter(key, value, span) {
                     continue;

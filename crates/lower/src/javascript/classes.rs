@@ -7,7 +7,6 @@ use oxc_ast::ast::{
 use sluice_ir::{FunctionId, FunctionKind, Name, Op, Operand, Span};
 
 use super::Lowerer;
-use super::expressions::text_of;
 use super::frameworks::result_template;
 use crate::control::Lowering;
 
@@ -87,7 +86,7 @@ impl<'a> Lowerer<'a> {
             return;
         }
         let (key, span) = (self.key(&method.key), self.span(method));
-        let Some(name) = text_of(key) else {
+        let Some(name) = key.as_text() else {
             let function = self.function_expression(&method.value, Name::default());
             let holder =
                 if method.r#static { value } else { self.emit(Op::Prototype(value), span) };
@@ -135,7 +134,7 @@ impl<'a> Lowerer<'a> {
         }
         let key = self.key(property.key);
         let initial = self.initial_value(property, key, span);
-        match (text_of(key).map(|name| self.builder.static_field(class, name)), initial) {
+        match (key.as_text().map(|name| self.builder.static_field(class, name)), initial) {
             (Some(variable), Some(initial)) => self.builder.write(variable, initial, span),
             (None, Some(initial)) => self.builder.set_field(value, key, initial, span),
             (_, None) => {}
@@ -162,7 +161,7 @@ impl<'a> Lowerer<'a> {
         key: Operand,
         span: Span,
     ) -> Option<Operand> {
-        let value = self.named(property.value?, text_of(key).unwrap_or_default());
+        let value = self.named(property.value?, key.as_text().unwrap_or_default());
         Some(self.typed(value, property.declared.map(|it| &it.type_annotation), span))
     }
 

@@ -6,7 +6,6 @@ use sluice_ir::{Callee, FunctionId, InstructionId, Name, Op, Operand, Span, Vari
 
 use super::Lowerer;
 use super::calls::callee_name;
-use super::expressions::text_of;
 
 /// Compilers wrap `require` in these so that `.default` works on any module, as it does here.
 const INTEROP_HELPERS: [&str; 9] = [
@@ -71,7 +70,7 @@ impl<'a> Lowerer<'a> {
     }
 
     pub(super) fn read_exports(&mut self, span: Span) -> Operand {
-        self.exports.uses_initial |= self.at_top_level() && !self.exports.is_replaced;
+        self.exports.uses_initial |= self.builder.is_top_level() && !self.exports.is_replaced;
         let variable = self.exports_variable();
         self.builder.read(variable, span)
     }
@@ -84,8 +83,8 @@ impl<'a> Lowerer<'a> {
 
     /// Defines an export by a getter, if both are written out in top-level code.
     pub(super) fn export_getter(&mut self, key: Operand, getter: Operand, span: Span) -> bool {
-        match (text_of(key), self.definition(getter)) {
-            (Some(name), Some(&Op::Function(getter))) if self.at_top_level() => {
+        match (key.as_text(), self.builder.definition(getter)) {
+            (Some(name), Some(&Op::Function(getter))) if self.builder.is_top_level() => {
                 self.exports.getters.push((name, getter, span));
                 true
             }

@@ -7,7 +7,6 @@ use sluice_ir::{Argument, Callee, Entry, Item, Name, Op, Operand, Span, Variable
 
 use super::Lowerer;
 use super::calls::callee_name;
-use super::expressions::text_of;
 use super::modules::declared_names;
 use crate::control::Lowering;
 use crate::template::{ENTRY, PROPS};
@@ -168,7 +167,7 @@ impl<'a> Lowerer<'a> {
         let (&[name, tag, props], page) = (&arguments[..], self.page.as_ref()?) else {
             return None;
         };
-        let names = [text_of(name)?, text_of(tag)?];
+        let names = [name.as_text()?, tag.as_text()?];
         if let Some(&import) = page.imports.get(&names[0]) {
             let module = self.emit(Op::Import { import, default: false }, span);
             let function = self.builder.field(module, ENTRY, span);

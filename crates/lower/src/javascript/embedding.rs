@@ -5,7 +5,6 @@ use sluice_ir::{Argument, Callee, Name, Op, Operand, Span};
 
 use super::Lowerer;
 use super::calls::callee_name;
-use super::expressions::text_of;
 
 /// A value whose name ends in one of these is meant to be shown as it is, not parsed.
 const PLAIN_TEXT: [&str; 14] = [
@@ -51,23 +50,22 @@ impl<'a> Lowerer<'a> {
         if !is_label {
             return content;
         }
-        let callee = Callee::Implicit { receiver: Operand::Unknown, name: "#label".into() };
-        let label = self.builder.call(callee, &[], span);
+        let label = self.builder.call_marker("#label", &[], span);
         self.emit(Op::Either(content, label), span)
     }
 
     /// The name of a value that is read straight from `props`, or from a destructured parameter.
     fn prop_name(&self, value: Operand) -> Option<Name> {
-        let function = self.builder.module.function(self.builder.current_function());
-        let read = match (value, self.definition(value)?) {
+        let function = self.builder.function();
+        let read = match (value, self.builder.definition(value)?) {
             (Operand::Result(at), &Op::Read(variable)) => function.last_write(variable, at)?,
             _ => value,
         };
-        let &Op::Field { object, key } = self.definition(read)? else { return None };
-        let is_parameter = matches!(self.definition(object), Some(&Op::Read(variable))
+        let &Op::Field { object, key } = self.builder.definition(read)? else { return None };
+        let is_parameter = matches!(self.builder.definition(object), Some(&Op::Read(variable))
             if function.parameters.first().is_some_and(|it| it.variable == variable));
         let owner = self.name_of(object)?;
-        text_of(key).filter(|_| owner == "props" || (is_parameter && owner.is_empty()))
+        key.as_text().filter(|_| owner == "props" || (is_parameter && owner.is_empty()))
     }
 
     /// What is set as an address's query or fragment follows its host.
@@ -78,7 +76,7 @@ impl<'a> Lowerer<'a> {
         value: Operand,
         span: Span,
     ) -> Operand {
-        let is_suffix = text_of(key).is_some_and(|key| key == "search" || key == "hash")
+        let is_suffix = key.as_text().is_some_and(|key| key == "search" || key == "hash")
             && self.name_of(object).is_some_and(|it| it.to_ascii_lowercase().ends_with("url"));
         if !is_suffix {
             return value;
@@ -98,7 +96,7 @@ impl<'a> Lowerer<'a> {
             // D3 and jQuery ask a function for each element's content.
             ([Argument::Positional(content)], _)
                 if let (Callee::Method { receiver, .. }, "html") = (callee, name)
-                    && matches!(self.definition(*content), Some(Op::Function(_))) =>
+                    && matches!(self.builder.definition(*content), Some(Op::Function(_))) =>
             {
                 let datum = self.emit(Op::Element(receiver), span);
                 *content = self.builder.call(Callee::Value(*content), &[datum], span)
@@ -143,16 +141,16 @@ impl<'a> Lowerer<'a> {
         let takes_quotes =
             ["\\S", ".+", ".*", "[^"].iter().any(|it| source.contains(it)) && !source.contains('"');
         let markup =
-            text_of(replacement).filter(|_| name.starts_with("replace") && takes_quotes)?;
+            replacement.as_text().filter(|_| name.starts_with("replace") && takes_quotes)?;
         let hole = markup.find("=\"$").filter(|_| markup.contains('<'))? + 2;
         let parts = [Operand::text(&markup[..hole]), receiver, Operand::text("\">")];
         Some(self.emit(Op::Concat(parts.into()), span))
     }
 
     fn name_of(&self, value: Operand) -> Option<Name> {
-        match *self.definition(value)? {
+        match *self.builder.definition(value)? {
             Op::Read(variable) => Some(self.builder.module.variable(variable).name),
-            Op::Field { key, .. } => text_of(key),
+            Op::Field { key, .. } => key.as_text(),
             Op::Call(Callee::Method { name, .. }, ref given) if given.is_empty() => Some(name),
             _ => None,
         }

@@ -3,13 +3,12 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
 use sluice_ir::{
-    Argument, Callee, Entry, Exposure, Function, ImportId, Interface, Links, Module, ModuleId,
-    Name, NamespaceId, Op, Operand,
+    Argument, Callee, Entry, Exposure, Function, FunctionId, ImportId, Interface, Links, Module,
+    ModuleId, Name, NamespaceId, Op, Operand,
 };
 
-use super::expressions::text_of;
 use super::manifests::leaves;
-use super::pollution::definition;
+
 use super::resolve::Resolver;
 use crate::Project;
 use crate::paths::{file_name, join, parent};
@@ -121,8 +120,8 @@ fn chosen_modules(project: &Project<'_>, module: NamespaceId) -> Vec<NamespaceId
 fn required_starts(function: &Function) -> impl Iterator<Item = Name> {
     function.instructions.iter().filter_map(move |instruction| {
         let Op::Call(Callee::Value(callee), given) = &instruction.op else { return None };
-        match (definition(function, *callee)?, definition(function, given.first()?.operand())?) {
-            (Op::Free(name), Op::Concat(parts)) if *name == "require" => text_of(*parts.first()?),
+        match (function.definition(*callee)?, function.definition(given.first()?.operand())?) {
+            (Op::Free(name), Op::Concat(parts)) if *name == "require" => parts.first()?.as_text(),
             _ => None,
         }
     })
@@ -131,15 +130,11 @@ fn required_starts(function: &Function) -> impl Iterator<Item = Name> {
 /// The modules whose exports are handed on without being named, as in `{ ...require("./a") }`,
 /// `Object.assign(exports, a)` and `a[platform](...)`.
 fn merged_imports(module: &Module) -> Vec<ImportId> {
-    let code = &module.functions[0].instructions;
-    let op = |operand| match operand {
-        Operand::Result(id) => Some(&code[id.index()].op),
-        _ => None,
-    };
+    let top_level = module.function(FunctionId::TOP_LEVEL);
     let mut held = FxHashMap::default();
     let mut merged = Vec::new();
-    for instruction in code {
-        let import = |operand| match *op(operand)? {
+    for instruction in &top_level.instructions {
+        let import = |operand| match *top_level.definition(operand)? {
             Op::Import { import, .. } => Some(import),
             Op::Read(variable) => held.get(&variable).copied(),
             _ => None,

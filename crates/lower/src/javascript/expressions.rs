@@ -66,9 +66,7 @@ impl<'a> Lowerer<'a> {
                 // A constant has no span, and a finding about a pattern is placed at it.
                 let span = self.span(&**it);
                 if [")+", ")*", "){"].iter().any(|end| it.regex.pattern.text.contains(end)) {
-                    let name = "#repeatedGroup".into();
-                    let callee = Callee::Implicit { receiver: Operand::Unknown, name };
-                    self.builder.call(callee, &[value], span);
+                    self.builder.call_marker("#repeatedGroup", &[value], span);
                 } else {
                     self.builder.emit(Op::Typed { value, class: Operand::Unknown }, span);
                 }
@@ -200,7 +198,7 @@ impl<'a> Lowerer<'a> {
     }
 
     pub(super) fn field(&mut self, object: Operand, key: Operand, span: Span) -> Operand {
-        let op = match text_of(key).map(|name| name.as_str()) {
+        let op = match key.as_text().map(|name| name.as_str()) {
             Some("prototype") => Op::Prototype(object),
             Some("default") if let Some(import) = self.imported_module(object) => {
                 Op::Import { import, default: true }
@@ -255,7 +253,7 @@ impl<'a> Lowerer<'a> {
                 }
             };
             let key = self.key(&property.key);
-            let value = self.named(&property.value, text_of(key).unwrap_or_default());
+            let value = self.named(&property.value, key.as_text().unwrap_or_default());
             match property.kind {
                 PropertyKind::Init => {}
                 PropertyKind::Get => getters.push((key, self.span(&property.span))),
@@ -280,7 +278,7 @@ impl<'a> Lowerer<'a> {
 
     /// What `receiver[key](...)` calls.
     pub(super) fn method(&mut self, receiver: Operand, key: Operand, span: Span) -> Callee {
-        match text_of(key) {
+        match key.as_text() {
             Some(name) if name != "default" => Callee::Method { receiver, name },
             _ => Callee::Value(self.field(receiver, key, span)),
         }
@@ -388,13 +386,9 @@ impl<'a> Lowerer<'a> {
     }
 
     fn is_text(&self, operand: Operand) -> bool {
-        text_of(operand).is_some() || matches!(self.definition(operand), Some(Op::Concat(_)))
+        operand.as_text().is_some()
+            || matches!(self.builder.definition(operand), Some(Op::Concat(_)))
     }
-}
-
-pub(super) fn text_of(operand: Operand) -> Option<Name> {
-    let Operand::Constant(Constant::Text(text)) = operand else { return None };
-    Some(text)
 }
 
 pub(super) fn literal_part(part: &TemplateElement<'_>) -> Operand {

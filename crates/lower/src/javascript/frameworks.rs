@@ -4,10 +4,9 @@
 //! for the models to say.
 
 use oxc_ast::ast::{Decorator, Directive, Expression, Program};
-use sluice_ir::{Argument, Callee, Entry, Name, Op, Operand, Span};
+use sluice_ir::{Argument, Entry, Name, Op, Operand, Span};
 
 use super::Lowerer;
-use super::expressions::text_of;
 use crate::paths::file_name;
 use crate::template::{Format, runtime_member};
 
@@ -49,11 +48,10 @@ impl<'a> Lowerer<'a> {
         if let Some(at) = parts.iter().skip(1).position(|&part| self.is_address_suffix(part)) {
             parts.insert(at + 1, Operand::text("?"));
         }
-        let is_here =
-            |it| matches!(self.definition(it), Some(Op::Free(name)) if *name == "__dirname");
+        let is_here = |it| matches!(self.builder.definition(it), Some(Op::Free(name)) if *name == "__dirname");
         let template = match parts[..] {
             [directory, name] if is_here(directory) => {
-                text_of(name).and_then(|name| Format::of_path(&name)).map(|_| name)
+                name.as_text().and_then(|name| Format::of_path(&name)).map(|_| name)
             }
             _ => None,
         };
@@ -62,8 +60,8 @@ impl<'a> Lowerer<'a> {
     }
 
     fn is_address_suffix(&self, value: Operand) -> bool {
-        let named = |value| match *self.definition(value)? {
-            Op::Field { object, key } => Some((text_of(key)?, object)),
+        let named = |value| match *self.builder.definition(value)? {
+            Op::Field { object, key } => Some((key.as_text()?, object)),
             Op::Free(name) => Some((name, Operand::Unknown)),
             _ => None,
         };
@@ -80,7 +78,7 @@ impl<'a> Lowerer<'a> {
         }
         match *arguments {
             [Argument::Positional(key), Argument::Positional(helper), ..]
-                if text_of(key).is_some() =>
+                if key.as_text().is_some() =>
             {
                 let helpers = runtime_member(&mut self.builder, "helpers", span);
                 self.builder.set_field(helpers, key, helper, span);
@@ -94,7 +92,7 @@ impl<'a> Lowerer<'a> {
     pub(super) fn register_option(&mut self, options: &[Entry], span: Span) {
         for &option in options {
             if let Entry::Pair(key, helpers) = option
-                && text_of(key).is_some_and(|key| key == "helpers")
+                && key.as_text().is_some_and(|key| key == "helpers")
             {
                 self.register_each(helpers, span);
             }
@@ -106,7 +104,7 @@ impl<'a> Lowerer<'a> {
     pub(super) fn register_tool(&mut self, entries: &[Entry], span: Span) {
         let find = |names: &[&str]| {
             entries.iter().find_map(|entry| match *entry {
-                Entry::Pair(key, value) if names.contains(&text_of(key)?.as_str()) => Some(value),
+                Entry::Pair(key, value) if names.contains(&key.as_text()?.as_str()) => Some(value),
                 _ => None,
             })
         };
@@ -114,13 +112,12 @@ impl<'a> Lowerer<'a> {
             .and_then(|_| find(&["inputSchema", "input_schema", "parameters"]))
             .and_then(|_| find(&["execute", "handler"]))
         {
-            let callee = Callee::Implicit { receiver: Operand::Unknown, name: "#tool".into() };
-            self.builder.call(callee, &[function], span);
+            self.builder.call_marker("#tool", &[function], span);
         }
     }
 
     fn register_each(&mut self, object: Operand, span: Span) {
-        let Some(Op::Map(entries)) = self.definition(object).cloned() else { return };
+        let Some(Op::Map(entries)) = self.builder.definition(object).cloned() else { return };
         let helpers = runtime_member(&mut self.builder, "helpers", span);
         for entry in entries {
             if let Entry::Pair(key, helper) = entry {
@@ -130,8 +127,8 @@ impl<'a> Lowerer<'a> {
     }
 
     fn register(&mut self, role: &str, function: Operand, span: Span) {
-        let receiver = self.import("next", span);
-        self.builder.call(Callee::Method { receiver, name: role.into() }, &[function], span);
+        let receiver = self.builder.import_value("next", span);
+        self.builder.call_method(receiver, role, &[function], span);
     }
 }
 

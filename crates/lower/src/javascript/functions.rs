@@ -119,7 +119,7 @@ impl<'a> Lowerer<'a> {
             (pattern, self.declare_parameter(pattern, ParameterKind::Rest, scope))
         });
         for (index, parameter) in parameters.items.iter().enumerate() {
-            let function = self.builder.module.function(self.builder.current_function());
+            let function = self.builder.function();
             self.prologue(parameter, function.parameters[index].variable);
         }
         if let Some((pattern, variable)) = rest.filter(|(it, _)| !it.is_binding_identifier()) {

@@ -67,7 +67,7 @@ impl<'a> Lowerer<'a> {
         let is_define = call.callee.is_specific_id("define") && !self.is_declared("define");
         let [.., needs, factory] = &call.arguments[..] else { return None };
         let (Expression::ArrayExpression(needs), true) =
-            (needs.as_expression()?, is_define && self.at_top_level())
+            (needs.as_expression()?, is_define && self.builder.is_top_level())
         else {
             return None;
         };
@@ -77,7 +77,7 @@ impl<'a> Lowerer<'a> {
                 uses_exports = true;
                 self.read_exports(span)
             }
-            Some(Expression::StringLiteral(name)) => self.import(&name.value, span),
+            Some(Expression::StringLiteral(name)) => self.builder.import_value(&name.value, span),
             _ => Operand::Unknown,
         });
         let modules: Vec<Operand> = modules.collect();
@@ -119,7 +119,7 @@ impl<'a> Lowerer<'a> {
     /// A client has a request and a response too, but reads the response. Its parameters get names
     /// that no convention takes for a handler's.
     pub(super) fn tell_client_from_server(&mut self) {
-        let function = self.builder.module.function(self.builder.current_function());
+        let function = self.builder.function();
         let [request, response, ..] = &function.parameters[..] else { return };
         let (variables, code) =
             ([request.variable, response.variable], self.opening_text(function.span));

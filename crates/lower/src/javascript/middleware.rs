@@ -134,16 +134,14 @@ impl<'a> Lowerer<'a> {
                 let [request, response] = given.map(|it| self.builder.read(it, span));
                 let passed =
                     self.builder.call(callee, &[request, response, Operand::Unknown], span);
-                let assert = self.emit(Op::Free("#passed".into()), span);
-                self.builder.call(Callee::Value(assert), &[passed], span);
+                self.builder.call_free("#passed", &[passed], span);
             }
             Expression::CallExpression(call) => {
                 let Some((part, field)) = validated_field(call, self.text) else { return };
                 let request = self.builder.read(given[0], span);
                 let part = self.builder.field(request, part, span);
                 let field = self.builder.field(part, field, span);
-                let assert = self.emit(Op::Free("#validated".into()), span);
-                self.builder.call(Callee::Value(assert), &[field], span);
+                self.builder.call_free("#validated", &[field], span);
             }
             _ => {}
         }

@@ -137,17 +137,6 @@ impl<'a> Lowerer<'a> {
         self.builder.emit(op, span)
     }
 
-    /// The instruction of the current function that gives `operand`.
-    fn definition(&self, operand: Operand) -> Option<&Op> {
-        let Operand::Result(id) = operand else { return None };
-        let function = self.builder.module.function(self.builder.current_function());
-        Some(&function.instructions[id.index()].op)
-    }
-
-    fn at_top_level(&self) -> bool {
-        self.builder.current_function() == FunctionId::TOP_LEVEL
-    }
-
     fn is_declared(&self, name: &str) -> bool {
         self.builder.lookup(name.into()).is_some()
     }

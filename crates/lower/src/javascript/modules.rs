@@ -5,21 +5,15 @@ use oxc_ast::ast::{
     ExportFromDeclaration, ExportNamedDeclaration, Expression, ImportDeclaration,
     ImportDeclarationSpecifier, TSImportEqualsDeclaration, TSModuleReference,
 };
-use sluice_ir::{Callee, FunctionId, ImportId, Name, Op, Operand, Span, VariableId};
+use sluice_ir::{FunctionId, ImportId, Name, Op, Operand, Span, VariableId};
 
 use super::Lowerer;
-use super::expressions::text_of;
 use crate::control::Lowering;
 
 impl<'a> Lowerer<'a> {
-    pub(super) fn import(&mut self, specifier: &str, span: Span) -> Operand {
-        let import = self.builder.import(specifier);
-        self.emit(Op::Import { import, default: false }, span)
-    }
-
     /// The import whose whole module `operand` is known to be.
     pub(super) fn imported_module(&self, operand: Operand) -> Option<ImportId> {
-        match self.definition(operand)? {
+        match self.builder.definition(operand)? {
             Op::Import { import, default: false } => Some(*import),
             Op::Read(variable) => self.module_variables.get(variable).copied(),
             _ => None,
@@ -53,7 +47,7 @@ impl<'a> Lowerer<'a> {
         let span = self.span(declaration);
         let value = match &declaration.module_reference {
             TSModuleReference::ExternalModuleReference(it) => {
-                self.import(&it.expression.value, span)
+                self.builder.import_value(&it.expression.value, span)
             }
             TSModuleReference::IdentifierReference(it) => self.identifier(&it.name, span),
             TSModuleReference::QualifiedName(it) => {
@@ -68,11 +62,10 @@ impl<'a> Lowerer<'a> {
     /// `import(source)`. Models know one with a computed source as a call of `import`.
     pub(super) fn dynamic_import(&mut self, source: &'a Expression<'a>, span: Span) -> Operand {
         let source = self.expression(source);
-        if let Some(specifier) = text_of(source) {
-            return self.import(&specifier, span);
+        if let Some(specifier) = source.as_text() {
+            return self.builder.import_value(specifier, span);
         }
-        let import = self.emit(Op::Free("import".into()), span);
-        self.builder.call(Callee::Value(import), &[source], span)
+        self.builder.call_free("import", &[source], span)
     }
 
     pub(super) fn export_declaration(&mut self, declaration: &Declaration<'a>) {
@@ -93,7 +86,7 @@ impl<'a> Lowerer<'a> {
     pub(super) fn export_from(&mut self, export: &ExportFromDeclaration<'a>) {
         for specifier in &export.specifiers {
             let span = self.span(specifier);
-            let module = self.import(&export.source.value, span);
+            let module = self.builder.import_value(&export.source.value, span);
             let value = self.field(module, Operand::text(specifier.local.name().as_str()), span);
             self.export_value(Name::from(&specifier.exported.name()), value, span);
         }
@@ -102,7 +95,7 @@ impl<'a> Lowerer<'a> {
     pub(super) fn export_all(&mut self, export: &ExportAllDeclaration<'a>) {
         let span = self.span(export);
         if let Some(exported) = &export.exported {
-            let module = self.import(&export.source.value, span);
+            let module = self.builder.import_value(&export.source.value, span);
             self.export_value(Name::from(&exported.name()), module, span);
         } else {
             let import = self.builder.import(export.source.value.as_str());

@@ -5,7 +5,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use sluice_ir::{Argument, ImportId, Item, Name, Op, Operand, Span, VariableId};
 
 use super::Lowerer;
-use super::expressions::text_of;
 use crate::control::Lowering;
 use crate::template::{self, CONTEXT, HOLE, RUNTIME};
 
@@ -139,7 +138,7 @@ impl<'a> Lowerer<'a> {
     fn template_name(&mut self, call: &'a CallExpression<'a>, span: Span) -> Option<Operand> {
         let (path, name) = (self.page.as_ref()?.path, call.arguments.first()?.as_expression()?);
         let name = self.expression(name);
-        Some(match text_of(name).and_then(|name| template::beside(&path, &name)) {
+        Some(match name.as_text().and_then(|name| template::beside(&path, &name)) {
             Some(near) => {
                 self.emit(Op::List([Operand::text(near), name].map(Item::One).into()), span)
             }

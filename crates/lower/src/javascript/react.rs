@@ -1,7 +1,7 @@
 //! What React does for a component: it renders a class with its props, and keeps a function's state.
 
 use oxc_ast::ast::{BindingPattern, Class, ClassElement, Expression, VariableDeclarator};
-use sluice_ir::{Callee, FunctionId, FunctionKind, Name, Op, Operand, ParameterKind, Span};
+use sluice_ir::{FunctionId, FunctionKind, Name, Op, Operand, ParameterKind, Span};
 
 use super::Lowerer;
 use super::calls::callee_name;
@@ -34,8 +34,7 @@ impl<'a> Lowerer<'a> {
         self.builder.set_field(receiver, Operand::text("props"), props, span);
         self.builder.set_field(receiver, Operand::text("state"), state, span);
         for name in LIFECYCLE.into_iter().filter(|name| has_method(class, name)) {
-            let result =
-                self.builder.call(Callee::Method { receiver, name: name.into() }, &[], span);
+            let result = self.builder.call_method(receiver, name, &[], span);
             self.builder.discard(result);
         }
         self.builder.end_function();

@@ -1,7 +1,7 @@
 //! Replacements that are meant to make text safe, and whose pattern shows that they do not.
 
 use oxc_ast::ast::{Argument, CallExpression, RegExpFlags};
-use sluice_ir::{Callee, Operand, Span};
+use sluice_ir::{Operand, Span};
 
 use super::Lowerer;
 use super::calls::callee_name;
@@ -31,9 +31,9 @@ impl<'a> Lowerer<'a> {
         } else {
             return;
         };
-        let callee = Callee::Implicit { receiver: Operand::Unknown, name: name.into() };
+
         let arguments = [source, replacement.value.as_str()].map(Operand::text);
-        let result = self.builder.call(callee, &arguments, span);
+        let result = self.builder.call_marker(name, &arguments, span);
         self.builder.discard(result);
     }
 }

@@ -157,7 +157,7 @@ impl<'a> Lowerer<'a> {
                 .map_or_else(Name::default, |it| Name::from(&it));
             let value = match &declarator.init {
                 Some(value) => self.named(value, name),
-                None if declaration.kind.is_var() || self.at_top_level() => continue,
+                None if declaration.kind.is_var() || self.builder.is_top_level() => continue,
                 None => Operand::NULL,
             };
             let value = self.typed(value, declared, span);

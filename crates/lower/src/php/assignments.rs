@@ -1,6 +1,6 @@
 //! Assignments, destructuring and references.
 
-use sluice_ir::{Callee, Op, Operand, Span};
+use sluice_ir::{Op, Operand, Span};
 
 use super::Lowerer;
 use super::grammar::{Kind, Role};
@@ -75,8 +75,7 @@ impl<'t> Lowerer<'t> {
             }
             Place::Field { object, key } => self.builder.set_field(object, key, value, span),
             Place::End(receiver) => {
-                let append = Callee::Method { receiver, name: APPEND.into() };
-                let result = self.builder.call(append, &[value], span);
+                let result = self.builder.call_method(receiver, APPEND, &[value], span);
                 self.builder.discard(result);
             }
             Place::Named(name) => self.write_by_name(name, value, span),
@@ -123,7 +122,7 @@ impl<'t> Lowerer<'t> {
                 let is_edited = |name| self.scope.usage(name).is_edited();
                 // Arrays are values, but a copy matters only if one of the two is edited.
                 if usage.is_edited() || source.variable().is_some_and(is_edited) {
-                    self.call_of("php:copy", &[value], source.span())
+                    self.builder.call_free("php:copy", &[value], source.span())
                 } else {
                     value
                 }

@@ -58,7 +58,7 @@ impl<'t> Lowerer<'t> {
             "stripslashes" => {
                 let text = self.expression(call.argument(0)?);
                 let [slashed, bare] = [r#"\'\""#, r#"'""#].map(Operand::text);
-                Some(self.call_of("str_replace", &[slashed, bare, text], span))
+                Some(self.builder.call_free("str_replace", &[slashed, bare, text], span))
             }
             "strcmp" | "strcasecmp" => {
                 let (one, other) = (call.argument(0)?, call.argument(1)?);
@@ -70,7 +70,7 @@ impl<'t> Lowerer<'t> {
             "strncmp" => {
                 let (text, prefix) = (call.argument(0)?, call.argument(1)?);
                 let arguments = [self.expression(text), self.expression(prefix)];
-                let starts = self.call_of("str_starts_with", &arguments, span);
+                let starts = self.builder.call_free("str_starts_with", &arguments, span);
                 Some(self.builder.emit(Op::Not(starts), span))
             }
             "file_get_contents" | "fopen" | "readfile" | "file" | "simplexml_load_file"
@@ -78,12 +78,12 @@ impl<'t> Lowerer<'t> {
             {
                 let arguments: Vec<Operand> =
                     call.arguments().map(|it| self.expression(it)).collect();
-                Some(self.call_of("php:fetch", &arguments, span))
+                Some(self.builder.call_free("php:fetch", &arguments, span))
             }
             "curl_setopt_array" => self.set_each_option(call),
             "substr" | "end" | "array_pop" => {
                 let name = self.expression(self.name_cut_to_extension(call)?);
-                Some(self.call_of("php:extension", &[name], span))
+                Some(self.builder.call_free("php:extension", &[name], span))
             }
             "str_replace" => self.replace_each(call),
             "strtr" => self.translate(call),
@@ -92,7 +92,7 @@ impl<'t> Lowerer<'t> {
                 ADDRESS_FILTERS.iter().find(|name| filter.is_name(name))?;
                 let accepted = regular_expression(r"^\S+$".into());
                 let value = self.expression(call.argument(0)?);
-                Some(self.call_of("preg_match", &[accepted, value], span))
+                Some(self.builder.call_free("preg_match", &[accepted, value], span))
             }
             _ => None,
         }
@@ -110,7 +110,7 @@ impl<'t> Lowerer<'t> {
             }
             _ => {
                 let value = self.expression(subject);
-                self.call_of("isset", &[value], call.span())
+                self.builder.call_free("isset", &[value], call.span())
             }
         }
     }
@@ -205,7 +205,7 @@ impl<'t> Lowerer<'t> {
         if let Some(format) = format {
             let values = format.arguments().skip(1).map(|value| self.expression(value));
             let arguments: Vec<Operand> = std::iter::once(address).chain(values).collect();
-            address = self.call_of("sprintf", &arguments, span);
+            address = self.builder.call_free("sprintf", &arguments, span);
         }
         self.effect_of("php:redirect", &[address], span);
         Some(Operand::Unknown)
@@ -218,7 +218,7 @@ impl<'t> Lowerer<'t> {
         }
         let arguments: Vec<Operand> = call.arguments().map(|each| self.expression(each)).collect();
         let function = if takes_list { "vsprintf" } else { "sprintf" };
-        let text = self.call_of(function, &arguments, call.span());
+        let text = self.builder.call_free(function, &arguments, call.span());
         self.print_parts(before, vec![text], call.span());
         Some(Operand::Unknown)
     }
@@ -234,7 +234,7 @@ impl<'t> Lowerer<'t> {
         };
         let arguments: Vec<Operand> =
             call.arguments().take(filled).enumerate().map(argument).collect();
-        let result = self.call_of(name, &arguments, call.span());
+        let result = self.builder.call_free(name, &arguments, call.span());
         if let Some(target) = call.argument(filled) {
             self.assign(target, result, call.span());
         }
@@ -295,7 +295,7 @@ impl<'t> Lowerer<'t> {
     ) -> Operand {
         let text = self.expression(text);
         pairs.into_iter().fold(text, |text, (old, new)| {
-            self.call_of("str_replace", &[old, new, text], call.span())
+            self.builder.call_free("str_replace", &[old, new, text], call.span())
         })
     }
 }

@@ -25,14 +25,8 @@ impl Signature {
 }
 
 impl<'t> Lowerer<'t> {
-    /// Calls a built-in function or one of the front end's own models.
-    pub fn call_of(&mut self, function: &str, arguments: &[Operand], span: Span) -> Operand {
-        let function = self.builder.emit(Op::Free(function.into()), span);
-        self.builder.call(Callee::Value(function), arguments, span)
-    }
-
     pub fn effect_of(&mut self, function: &str, arguments: &[Operand], span: Span) {
-        let result = self.call_of(function, arguments, span);
+        let result = self.builder.call_free(function, arguments, span);
         self.builder.discard(result);
     }
 
@@ -126,18 +120,18 @@ impl<'t> Lowerer<'t> {
             });
         }
         let result = self.builder.emit(Op::Call(callee, arguments.into()), call.span());
-        if is_registered { self.call_of("php:unlikely", &[result], call.span()) } else { result }
+        if is_registered {
+            self.builder.call_free("php:unlikely", &[result], call.span())
+        } else {
+            result
+        }
     }
 
     /// The object of a method call. Models that go by its name need it to be a variable.
     pub fn receiver(&mut self, node: Node<'t>) -> Operand {
         let value = self.expression(node);
-        let is_read = |this: &Self, id: sluice_ir::InstructionId| {
-            let function = this.builder.module.function(this.builder.current_function());
-            !matches!(function.instructions[id.index()].op, Op::Import { .. } | Op::Either(..))
-        };
-        match (node.variable(), value) {
-            (Some(name), Operand::Result(id)) if !is_read(self, id) => {
+        match (node.variable(), self.builder.definition(value)) {
+            (Some(name), Some(Op::Import { .. } | Op::Either(..))) => {
                 self.under_name(name, value, node.span())
             }
             _ => value,
@@ -151,7 +145,7 @@ impl<'t> Lowerer<'t> {
         let span = Span::new(start.span().start, node.span().end);
         if method.kind() != Kind::Name {
             let key = self.expression(method);
-            let function = self.call_of("php:method", &[receiver, key], span);
+            let function = self.builder.call_free("php:method", &[receiver, key], span);
             return Some(self.call(Callee::Value(function), node, Signature::default(), span));
         }
         if is_reference_to_callee(node) {
@@ -197,7 +191,11 @@ impl<'t> Lowerer<'t> {
         let object = self.call(Callee::New(class), call, Signature::default(), node.span());
         // An object of a class that is chosen at run time is seldom just its arguments.
         let is_chosen = !matches!(written.kind(), Kind::Name | Kind::AnonymousClass);
-        Some(if is_chosen { self.call_of("php:unlikely", &[object], node.span()) } else { object })
+        Some(if is_chosen {
+            self.builder.call_free("php:unlikely", &[object], node.span())
+        } else {
+            object
+        })
     }
 }
 

@@ -72,7 +72,7 @@ impl<'t> Lowerer<'t> {
             }
             Kind::Backticks => {
                 let command = self.concatenation(interpolation(node), span);
-                self.call_of("shell_exec", &[command], span)
+                self.builder.call_free("shell_exec", &[command], span)
             }
             Kind::Print => {
                 self.echo(node.first()?);

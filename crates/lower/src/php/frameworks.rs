@@ -114,7 +114,7 @@ impl<'t> Lowerer<'t> {
         let (name, span) = ("validated".into(), rules.span());
         self.builder.begin_function(name, FunctionKind::Method, Some(class.id), span);
         self.in_scope(Scope::default(), |this| {
-            let request = this.call_of("php:request", &[], span);
+            let request = this.builder.call_free("php:request", &[], span);
             let fields = this.validated(request, rules, span);
             this.builder.return_value(fields, span);
         });

@@ -159,8 +159,7 @@ impl<'t> Lowerer<'t> {
             value = self.builder.emit(Op::Annotated { value, annotation }, span);
         }
         value = self.declared_as(value, declared.filter(|&it| !is_rest || holds_no_text(it)), span);
-        self.builder.write(variable, value, span);
-        self.builder.variable_mut(variable).writes = 1;
+        self.builder.refine_parameter(variable, value, span);
         if is_promoted {
             let this = self.this(span)?;
             self.builder.set_field(this, Operand::text(node.own_name()), value, span);
@@ -170,7 +169,7 @@ impl<'t> Lowerer<'t> {
 
     /// `func_get_args()`.
     pub fn all_arguments(&mut self, span: Span) -> Operand {
-        if self.builder.current_function() == FunctionId::TOP_LEVEL {
+        if self.builder.is_top_level() {
             return Operand::Unknown;
         }
         let all = self.builder.parameter(Name::default(), ParameterKind::All, None, span);

@@ -129,7 +129,7 @@ impl<'t> Lowerer<'t> {
         let (span, mut value) = (value.span(), self.expression(value));
         // An installer makes constants of its form's fields, but only while it runs.
         if is_from_variable {
-            value = self.call_of("php:unlikely", &[value], span);
+            value = self.builder.call_free("php:unlikely", &[value], span);
         }
         let value = self.builder.emit(Op::Either(value, Operand::Unknown), span);
         self.define(Symbol::Constant.named(name), value, span);
@@ -139,8 +139,7 @@ impl<'t> Lowerer<'t> {
 /// Uses.
 impl<'t> Lowerer<'t> {
     pub fn import(&mut self, symbol: Symbol, name: &str, span: Span) -> Operand {
-        let import = self.builder.import(symbol.named(name));
-        self.builder.emit(Op::Import { import, default: false }, span)
+        self.builder.import_value(symbol.named(name), span)
     }
 
     /// The class that a name or an expression stands for.

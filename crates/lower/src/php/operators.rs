@@ -107,26 +107,17 @@ impl<'t> Lowerer<'t> {
         span: Span,
     ) -> Operand {
         let is_literal = |operand| !matches!(operand, Operand::Result(_));
-        let (operator, left, right) = match operator {
+        match operator {
             // It adds numbers and merges arrays, but never joins strings.
             "+" if is_literal(left) || is_literal(right) => {
-                let sum = self.builder.emit(Op::Binary(BinaryOp::Add, left, right), span);
-                return self.builder.emit(Op::Number(sum), span);
+                let sum = self.builder.binary(operator, left, right, span);
+                self.builder.number(sum, span)
             }
-            "+" => return self.call_of("php:add", &[left, right], span),
-            "-" => (BinaryOp::Subtract, left, right),
-            "*" => (BinaryOp::Multiply, left, right),
-            "/" => (BinaryOp::Divide, left, right),
-            "%" => (BinaryOp::Remainder, left, right),
+            "+" => self.builder.call_free("php:add", &[left, right], span),
             // Models look for one flag among those that are combined.
-            "|" => (BinaryOp::Union, left, right),
-            "<" => (BinaryOp::Less, left, right),
-            "<=" => (BinaryOp::LessOrEqual, left, right),
-            ">" => (BinaryOp::Less, right, left),
-            ">=" => (BinaryOp::LessOrEqual, right, left),
-            _ => (BinaryOp::Arithmetic, left, right),
-        };
-        self.builder.emit(Op::Binary(operator, left, right), span)
+            "|" => self.builder.emit(Op::Binary(BinaryOp::Union, left, right), span),
+            _ => self.builder.binary(operator, left, right, span),
+        }
     }
 
     /// `value ?? default`, where the default may throw or exit.
@@ -134,11 +125,9 @@ impl<'t> Lowerer<'t> {
         if let Some(default) = literal(default) {
             return self.builder.emit(Op::Either(value, default), span);
         }
-        let (result, [is_null, end]) =
-            (self.builder.temporary(), [(); 2].map(|()| self.builder.label()));
+        let (result, end) = (self.builder.temporary(), self.builder.label());
         self.builder.write(result, value, span);
-        self.builder.branch(Operand::Unknown, is_null, end);
-        self.builder.place(is_null);
+        self.builder.go_on_if(Operand::Unknown, end);
         let default = self.expression(default);
         self.builder.write(result, default, span);
         self.builder.place(end);
@@ -155,7 +144,7 @@ impl<'t> Lowerer<'t> {
         for (part, prefix) in [(left, right), (right, left)] {
             if let Some(whole) = cut_to_start(part) {
                 let arguments = [self.expression(whole), self.expression(prefix)];
-                return self.call_of("str_starts_with", &arguments, span);
+                return self.builder.call_free("str_starts_with", &arguments, span);
             }
         }
         let (value, expected) = (self.expression(subject), self.expression(other));

@@ -129,7 +129,7 @@ impl<'t> Lowerer<'t> {
             _ => self.builder.emit(Op::Concat(parts.into()), span),
         };
         if self.scope.page.context == Context::Unknown && !self.is_blade() {
-            text = self.call_of("php:text", &[text], span);
+            text = self.builder.call_free("php:text", &[text], span);
         }
         self.effect_of("echo", &[text], span);
     }

@@ -148,7 +148,7 @@ impl<'t> Lowerer<'t> {
             usage.last.start >= span.end
                 && !(keeps_existing && usage.first < span.start && usage.is_computed)
         };
-        let parameters = &self.builder.module.function(self.builder.current_function()).parameters;
+        let parameters = &self.builder.function().parameters;
         let last_parameter = parameters.last().map(|parameter| parameter.variable);
         for (usage, variable) in self.variables(is_exposed) {
             if Some(variable) > last_parameter {
@@ -194,11 +194,10 @@ impl<'t> Lowerer<'t> {
     pub fn write_by_name(&mut self, name: Operand, value: Operand, span: Span) {
         for (usage, _) in self.variables(|usage| usage.last.start >= span.end && !usage.is_computed)
         {
-            let (matches, next) = (self.builder.label(), self.builder.label());
+            let next = self.builder.label();
             let test = Op::Binary(BinaryOp::Equal, name, Operand::text(usage.name));
             let test = self.builder.emit(test, span);
-            self.builder.branch(test, matches, next);
-            self.builder.place(matches);
+            self.builder.go_on_if(test, next);
             self.write_variable(usage.name, value, span);
             self.builder.place(next);
         }

@@ -68,8 +68,8 @@ impl<'t> Lowerer<'t> {
             Kind::Try => self.branching(|this| this.try_statement(node)),
             Kind::Break | Kind::Continue => self.leave(node)?,
             Kind::Return => self.return_statement(node),
-            Kind::Goto => self.builder.jump(self.scope.labels.get(node.first()?.text())?.0),
-            Kind::Label => self.place_label(node.first()?.text()),
+            Kind::Goto => self.builder.jump_to_named(node.first()?.name()),
+            Kind::Label => self.builder.place_named(node.first()?.name()),
             Kind::Global => {
                 for name in node.children().filter_map(Node::variable) {
                     let global = self.global(name);
@@ -137,9 +137,7 @@ impl<'t> Lowerer<'t> {
             let otherwise = self.builder.label();
             self.note_statement(clause);
             if let Some(is_filled) = condition.and_then(|condition| self.filled_test(condition)) {
-                let then = self.builder.label();
-                self.builder.branch(is_filled, then, otherwise);
-                self.builder.place(then);
+                self.builder.go_on_if(is_filled, otherwise);
             } else if let Some(condition) = condition {
                 self.require(condition, otherwise);
             }

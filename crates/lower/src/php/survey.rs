@@ -51,7 +51,7 @@ pub struct Survey<'t> {
     /// In order of first mention.
     pub usages: Vec<Usage<'t>>,
     pub positions: FxHashMap<&'t str, usize>,
-    pub labels: Vec<&'t str>,
+
     pub has_include: bool,
     /// Variables may be made by `extract` or through a computed name.
     pub has_unnamed_writes: bool,
@@ -101,7 +101,7 @@ impl<'t> Survey<'t> {
             }
             Kind::ForEach => self.target(node.children().nth(1)?, None),
             Kind::Unset => node.children().for_each(|target| self.target(target, None)),
-            Kind::Label => self.labels.push(node.first()?.text()),
+
             Kind::Include => self.has_include = true,
             Kind::Call => self.call(node)?,
             _ => {}

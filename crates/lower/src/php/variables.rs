@@ -39,8 +39,6 @@ pub struct Scope<'t> {
     pub branches: u32,
     /// A loop's own variables are being set, which no function means when it names a global.
     pub is_binding_element: bool,
-    /// Each `goto` label, and whether it has been placed.
-    pub labels: FxHashMap<&'t str, (Label, bool)>,
 }
 
 impl<'t> Scope<'t> {
@@ -76,23 +74,8 @@ pub fn is_superglobal(name: &str) -> bool {
 impl<'t> Lowerer<'t> {
     pub fn in_scope(&mut self, scope: Scope<'t>, lower: impl FnOnce(&mut Self)) {
         let outer = std::mem::replace(&mut self.scope, scope);
-        for index in 0..self.scope.survey.labels.len() {
-            let label = (self.builder.label(), false);
-            self.scope.labels.insert(self.scope.survey.labels[index], label);
-        }
         lower(self);
-        // Broken code may lose a label that something jumps to.
-        for name in std::mem::take(&mut self.scope.survey.labels) {
-            self.place_label(name);
-        }
         self.scope = outer;
-    }
-
-    pub fn place_label(&mut self, name: &str) {
-        if let Some((label, is_placed @ false)) = self.scope.labels.get_mut(name) {
-            *is_placed = true;
-            self.builder.place(*label);
-        }
     }
 
     pub fn binding(&mut self, name: &'t str) -> Binding<'t> {

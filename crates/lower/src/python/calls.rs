@@ -92,10 +92,8 @@ impl<'a> Lowerer<'a> {
         }
         let (receiver, path, span) =
             (self.expression(&method.value), self.expression(path), self.span(node));
-        let parts = ["dirname", "basename"].map(|name| {
-            let callee = Callee::Method { receiver, name: name.into() };
-            Item::One(self.builder.call(callee, &[path], span))
-        });
+        let parts = ["dirname", "basename"]
+            .map(|name| Item::One(self.builder.call_method(receiver, name, &[path], span)));
         Some(self.emit(Op::List(parts.into()), node))
     }
 

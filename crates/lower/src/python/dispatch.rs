@@ -50,8 +50,7 @@ impl<'a> Lowerer<'a> {
         // Evaluating it a second time must not repeat a call.
         if name.is_name_expr() || name.is_subscript_expr() || name.is_attribute_expr() {
             let (name, span) = (self.expression(name), self.span(callee));
-            let choose = self.builder.emit(Op::Free("$choose".into()), span);
-            self.builder.call(Callee::Value(choose), &[name], span);
+            self.builder.call_free("$choose", &[name], span);
         }
     }
 
@@ -80,8 +79,7 @@ impl<'a> Lowerer<'a> {
     }
 
     fn decorate_with(&mut self, module: &str, name: &str, target: Operand, span: Span) {
-        let import = self.builder.import(module);
-        let module = self.builder.emit(Op::Import { import, default: false }, span);
+        let module = self.builder.import_value(module, span);
         let decorator = self.builder.field(module, name, span);
         self.builder.emit(Op::Decorate { decorator, target }, span);
     }
@@ -96,8 +94,7 @@ impl<'a> Lowerer<'a> {
             && node.body.iter().any(refuses)
         {
             let receiver = self.expression(&method.value);
-            let callee = Callee::Method { receiver, name: "$screened".into() };
-            let result = self.builder.call(callee, &[], span);
+            let result = self.builder.call_method(receiver, "$screened", &[], span);
             self.builder.discard(result);
         }
     }

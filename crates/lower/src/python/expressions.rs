@@ -274,7 +274,7 @@ impl<'a> Lowerer<'a> {
             let right = self.expression(right);
             let holds = self.comparison(*operator, left, right, span);
             self.builder.write(result, holds, span);
-            self.continue_if(holds, end);
+            self.builder.go_on_if(holds, end);
             left = right;
         }
         self.builder.place(end);

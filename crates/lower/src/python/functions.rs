@@ -145,7 +145,7 @@ impl<'a> Lowerer<'a> {
     pub(super) fn yield_value(&mut self, value: Operand, span: Span) -> Operand {
         if self.function.yields_result {
             let resume = self.builder.label();
-            self.continue_if(Operand::Unknown, resume);
+            self.builder.go_on_if(Operand::Unknown, resume);
             self.builder.return_value(value, span);
             self.builder.place(resume);
         } else {
@@ -162,8 +162,7 @@ impl<'a> Lowerer<'a> {
             signature.parameters.map(|list| self.parameters(list)).unwrap_or_default();
         for parameter in parameters.iter_mut().filter(|it| it.class.is_some()) {
             if frameworks::is_injected(&parameter.name, signature.decorators) {
-                let import = self.builder.import("framework");
-                let module = self.builder.emit(Op::Import { import, default: false }, span);
+                let module = self.builder.import_value("framework", span);
                 parameter.markers.push(self.builder.field(module, "injected", span));
             }
         }
@@ -239,22 +238,18 @@ impl<'a> Lowerer<'a> {
         for annotation in markers {
             value = self.builder.emit(Op::Annotated { value, annotation }, span);
         }
-        self.builder.write(variable, value, span);
-        self.builder.variable_mut(variable).writes = 1;
+        self.builder.refine_parameter(variable, value, span);
         if let Some(pattern) = pattern {
             self.require_match(pattern, variable, span);
         }
     }
 
     fn require_match(&mut self, pattern: Name, variable: VariableId, span: Span) {
-        let import = self.builder.import("re");
-        let receiver = self.builder.emit(Op::Import { import, default: false }, span);
+        let receiver = self.builder.import_value("re", span);
         let arguments = [Operand::text(pattern), self.builder.read(variable, span)];
-        let found =
-            self.builder.call(Callee::Method { receiver, name: "search".into() }, &arguments, span);
-        let (accepted, refused) = (self.builder.label(), self.builder.label());
-        self.builder.branch(found, accepted, refused);
-        self.builder.place(refused);
+        let found = self.builder.call_method(receiver, "search", &arguments, span);
+        let accepted = self.builder.label();
+        self.builder.go_on_unless(found, accepted);
         self.builder.throw(Operand::Unknown);
         self.builder.place(accepted);
     }

@@ -123,7 +123,7 @@ impl<'a> Lowerer<'a> {
             Pattern::MatchValue(node) => {
                 let value = self.expression(&node.value);
                 let equal = self.emit(Op::Binary(BinaryOp::Equal, subject, value), node);
-                self.continue_if(equal, otherwise);
+                self.builder.go_on_if(equal, otherwise);
             }
             Pattern::MatchSingleton(node) => {
                 let value = match node.value {
@@ -131,10 +131,10 @@ impl<'a> Lowerer<'a> {
                     truth => Operand::boolean(truth == Singleton::True),
                 };
                 let equal = self.emit(Op::Binary(BinaryOp::Equal, subject, value), node);
-                self.continue_if(equal, otherwise);
+                self.builder.go_on_if(equal, otherwise);
             }
             Pattern::MatchSequence(node) => {
-                self.continue_if(Operand::Unknown, otherwise);
+                self.builder.go_on_if(Operand::Unknown, otherwise);
                 let star = node.patterns.iter().position(Pattern::is_match_star);
                 for (index, inner) in node.patterns.iter().enumerate() {
                     let part = sequence_part(subject, index, star, node.patterns.len());
@@ -143,7 +143,7 @@ impl<'a> Lowerer<'a> {
                 }
             }
             Pattern::MatchMapping(node) => {
-                self.continue_if(Operand::Unknown, otherwise);
+                self.builder.go_on_if(Operand::Unknown, otherwise);
                 for (key, inner) in node.keys.iter().zip(&node.patterns) {
                     let key = self.expression(key);
                     let part = self.emit(Op::Field { object: subject, key }, inner);
@@ -176,7 +176,7 @@ impl<'a> Lowerer<'a> {
     fn class_pattern(&mut self, node: &'a ast::PatternMatchClass, subject: Operand, miss: Label) {
         let class = self.expression(&node.cls);
         let is_instance = self.emit(Op::Binary(BinaryOp::InstanceOf, subject, class), node);
-        self.continue_if(is_instance, miss);
+        self.builder.go_on_if(is_instance, miss);
         let fields = self.record_of(&node.cls).cloned().unwrap_or_default();
         for (index, inner) in node.arguments.patterns.iter().enumerate() {
             let part = match fields.get(index) {
@@ -196,12 +196,6 @@ impl<'a> Lowerer<'a> {
         if let Some(name) = name {
             self.write_name(intern(name), value, self.span(name));
         }
-    }
-
-    pub(super) fn continue_if(&mut self, condition: Operand, otherwise: Label) {
-        let next = self.builder.label();
-        self.builder.branch(condition, next, otherwise);
-        self.builder.place(next);
     }
 }
 

@@ -43,11 +43,7 @@ impl<'a> Lowerer<'a> {
             Stmt::AugAssign(node) if node.op == Operator::Add && node.value.is_list_expr() => {
                 let (receiver, items) =
                     (self.expression(&node.target), self.expression(&node.value));
-                self.builder.call(
-                    Callee::Method { receiver, name: "extend".into() },
-                    &[items],
-                    span,
-                );
+                self.builder.call_method(receiver, "extend", &[items], span);
             }
             Stmt::AugAssign(node) => {
                 let place = self.place(&node.target);

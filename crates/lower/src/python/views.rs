@@ -1,7 +1,7 @@
 //! How frameworks reach templates and filters without a call that models could describe.
 
 use ruff_python_ast::{self as ast, Decorator, Expr};
-use sluice_ir::{Argument, Callee, Entry, FunctionId, FunctionKind, Name, Op, Operand, Span};
+use sluice_ir::{Argument, Entry, FunctionId, FunctionKind, Name, Op, Operand, Span};
 
 use super::{Lowerer, intern, last_name};
 use crate::control::Lowering;
@@ -110,9 +110,7 @@ impl<'a> Lowerer<'a> {
         self.builder.begin_function(Name::default(), FunctionKind::Method, Some(class), span);
         let receiver = self.builder.receiver("self");
         let receiver = self.builder.read(receiver, span);
-        let mut call = |name: &str| {
-            self.builder.call(Callee::Method { receiver, name: name.into() }, &[], span)
-        };
+        let mut call = |name: &str| self.builder.call_method(receiver, name, &[], span);
         let context = call("get_context_data");
         let [template, extra] =
             ["template_name", "extra_context"].map(|name| self.builder.field(receiver, name, span));

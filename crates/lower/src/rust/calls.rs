@@ -154,9 +154,10 @@ impl Lowerer<'_> {
                 let call =
                     MethodCall { receiver, nature: Nature::Plain, name, arguments: None, span };
                 let standard = rest.is_empty().then(|| self.standard_method(call)).flatten();
-                return Some(
-                    standard.map_or_else(|| self.method(receiver, name, rest, span), |it| it.0),
-                );
+                return Some(standard.map_or_else(
+                    || self.builder.call_method(receiver, name, rest, span),
+                    |it| it.0,
+                ));
             }
             _ => return None,
         };
@@ -195,7 +196,7 @@ impl Lowerer<'_> {
             Core::Class(path) => self.path_value(path, span),
             _ => return None,
         };
-        let value = self.method(class, function, &[call.receiver], span);
+        let value = self.builder.call_method(class, function, &[call.receiver], span);
         Some(self.builder.emit(Op::Typed { value, class }, span))
     }
 

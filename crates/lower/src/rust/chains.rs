@@ -1,6 +1,6 @@
 //! Chains of method calls, fields, `?` and `.await`, lowered from the left without recursion.
 
-use sluice_ir::{Callee, Name, Op, Operand, Span};
+use sluice_ir::{Op, Operand, Span};
 use smallvec::SmallVec;
 
 use super::Lowerer;
@@ -213,17 +213,7 @@ impl Lowerer<'_> {
             _ if call.nature == Nature::Filter => call.nature,
             _ => Nature::Plain,
         };
-        (self.method(call.receiver, call.name, &arguments, call.span), nature)
-    }
-
-    pub fn method(
-        &mut self,
-        receiver: Operand,
-        name: &str,
-        arguments: &[Operand],
-        span: Span,
-    ) -> Operand {
-        self.builder.call(Callee::Method { receiver, name: Name::from(name) }, arguments, span)
+        (self.builder.call_method(call.receiver, call.name, &arguments, call.span), nature)
     }
 
     fn string_method(&mut self, call: MethodCall<'_>) -> Option<Operand> {
@@ -242,9 +232,9 @@ impl Lowerer<'_> {
             "strip_prefix" => {
                 let prefix = self.expression(call.argument(0)?);
                 let stripped = |this: &mut Self, absent| {
-                    let test = this.method(receiver, "starts_with", &[prefix], span);
-                    this.go_on_if(test, absent);
-                    let rest = this.method(receiver, call.name, &[prefix], span);
+                    let test = this.builder.call_method(receiver, "starts_with", &[prefix], span);
+                    this.builder.go_on_if(test, absent);
+                    let rest = this.builder.call_method(receiver, call.name, &[prefix], span);
                     this.builder.emit(Op::Wrap(rest), span)
                 };
                 Some(self.either(span, stripped, |_| Operand::NULL))

@@ -150,7 +150,7 @@ fn pattern(set: Characters) -> Operand {
 
 impl Lowerer<'_> {
     fn has_any(&mut self, text: Operand, set: Characters, span: Span) -> Operand {
-        self.method(pattern(set), "is_match", &[text], span)
+        self.builder.call_method(pattern(set), "is_match", &[text], span)
     }
 
     /// Whether the condition holds for any of the text's characters as `variable`.
@@ -200,7 +200,12 @@ impl Lowerer<'_> {
                 (set, Operand::text(&*unquote(replacement.text())))
             }
         };
-        Some(self.method(call.receiver, "replace", &[pattern(removed), replacement], call.span))
+        Some(self.builder.call_method(
+            call.receiver,
+            "replace",
+            &[pattern(removed), replacement],
+            call.span,
+        ))
     }
 
     /// A method of strings that is given several characters, or a predicate on them.
@@ -218,11 +223,15 @@ impl Lowerer<'_> {
             "contains" => self.has_any(receiver, set, span),
             "replace" => {
                 let replacement = self.expression(call.argument(1)?);
-                self.method(receiver, "replace", &[pattern(set), replacement], span)
+                self.builder.call_method(receiver, "replace", &[pattern(set), replacement], span)
             }
             _ => {
-                let kept =
-                    self.method(receiver, "replace", &[pattern(!set), Operand::text("")], span);
+                let kept = self.builder.call_method(
+                    receiver,
+                    "replace",
+                    &[pattern(!set), Operand::text("")],
+                    span,
+                );
                 self.store_back(receiver, kept, span);
                 Operand::Unknown
             }
@@ -239,7 +248,8 @@ impl Lowerer<'_> {
 
     /// The text that `parts` is the result of splitting at slashes.
     pub fn splits_path(&self, parts: Operand) -> Option<Operand> {
-        let Op::Call(Callee::Method { receiver, name }, arguments) = self.defining_op(parts)?
+        let Op::Call(Callee::Method { receiver, name }, arguments) =
+            self.builder.definition(parts)?
         else {
             return None;
         };
@@ -251,7 +261,7 @@ impl Lowerer<'_> {
     }
 
     fn is_list(&self, argument: Argument) -> bool {
-        matches!(argument, Argument::Positional(it) if matches!(self.defining_op(it), Some(Op::List(_))))
+        matches!(argument, Argument::Positional(it) if matches!(self.builder.definition(it), Some(Op::List(_))))
     }
 
     /// Tests for a variant of `std::path::Component`, and says whether `variant` is one.
@@ -267,13 +277,14 @@ impl Lowerer<'_> {
             return false;
         }
         let climbs = self.climbs(path, span);
-        let is_absolute = self.method(path, "starts_with", &[Operand::text("/")], span);
+        let is_absolute =
+            self.builder.call_method(path, "starts_with", &[Operand::text("/")], span);
         match name.as_str() {
-            "ParentDir" => self.go_on_if(climbs, otherwise),
-            "RootDir" => self.go_on_if(is_absolute, otherwise),
+            "ParentDir" => self.builder.go_on_if(climbs, otherwise),
+            "RootDir" => self.builder.go_on_if(is_absolute, otherwise),
             _ => [Operand::Unknown, climbs, is_absolute]
                 .into_iter()
-                .for_each(|test| self.go_on_unless(test, otherwise)),
+                .for_each(|test| self.builder.go_on_unless(test, otherwise)),
         }
         true
     }
@@ -297,17 +308,17 @@ impl Lowerer<'_> {
         let variant = is_component.then(|| segments(other))?;
         Some(self.passes(span, |this, failed| {
             if !this.test_component(&variant, part, failed, span) {
-                this.go_on_if(Operand::Unknown, failed);
+                this.builder.go_on_if(Operand::Unknown, failed);
             }
         }))
     }
 
     pub fn has_one_component(&mut self, path: Operand, span: Span) -> Operand {
         self.passes(span, |this, failed| {
-            this.go_on_if(Operand::Unknown, failed);
+            this.builder.go_on_if(Operand::Unknown, failed);
             let has_slash =
                 this.builder.emit(Op::Binary(BinaryOp::In, Operand::text("/"), path), span);
-            this.go_on_unless(has_slash, failed);
+            this.builder.go_on_unless(has_slash, failed);
         })
     }
 

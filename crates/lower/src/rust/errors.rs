@@ -19,7 +19,7 @@ impl Lowerer<'_> {
     pub fn fail_with(&mut self, error: Operand) -> Operand {
         if matches!(error, Operand::Result(_)) && !self.is_constant_variant(error) {
             let returned = self.builder.label();
-            self.go_on_if(Operand::Unknown, returned);
+            self.builder.go_on_if(Operand::Unknown, returned);
             self.builder.throw(error);
             self.builder.place(returned);
         }
@@ -27,7 +27,7 @@ impl Lowerer<'_> {
     }
 
     fn is_constant_variant(&self, value: Operand) -> bool {
-        matches!(self.defining_op(value), Some(Op::Typed { .. } | Op::Import { .. }))
+        matches!(self.builder.definition(value), Some(Op::Typed { .. } | Op::Import { .. }))
     }
 
     /// The value that is matched against, and if `wants_error`, the error that it may hold.

@@ -177,13 +177,13 @@ impl Lowerer<'_> {
                 return Some(self.passes(span, |this, failed| this.require(node, failed)));
             }
             "==" | "!=" | "<" | ">" | "<=" | ">=" => return self.comparison(node),
-            other => arithmetic(other),
+            other => other,
         };
         let mut operands = run_of(node).into_iter();
         let first = self.expression(operands.next()?);
         Some(operands.fold(first, |left, right| {
             let right = self.expression(right);
-            self.builder.emit(Op::Binary(operator, left, right), span)
+            self.builder.binary(operator, left, right, span)
         }))
     }
 
@@ -202,10 +202,7 @@ impl Lowerer<'_> {
             "==" | "!=" => self.equality(left, right, span),
             operator => {
                 let right = self.expression(right);
-                let (one, other) =
-                    if operator.starts_with('<') { (left, right) } else { (right, left) };
-                let less = if operator.len() == 1 { BinaryOp::Less } else { BinaryOp::LessOrEqual };
-                self.builder.emit(Op::Binary(less, one, other), span)
+                self.builder.binary(operator, left, right, span)
             }
         };
         Some(if node.operator() == "!=" { self.builder.emit(Op::Not(test), span) } else { test })
@@ -282,7 +279,7 @@ impl Lowerer<'_> {
     fn with_defaults(&mut self, literal: Node<'_>, path: &[Name]) -> Operand {
         let span = literal.span();
         let class = self.path_value(path, span);
-        let value = self.method(class, "default", &[], span);
+        let value = self.builder.call_method(class, "default", &[], span);
         let value = self.builder.emit(Op::Typed { value, class }, span);
         // A variable gives it an object, if `default` is not in view.
         let variable = self.builder.temporary();
@@ -333,21 +330,21 @@ impl Lowerer<'_> {
 
     fn compound_assignment(&mut self, node: Node<'_>) {
         let (current, operand) = (self.part(node, Role::Left), self.part(node, Role::Right));
-        let operator = arithmetic(node.operator().trim_end_matches('='));
-        let is_borrowed = matches!(self.defining_op(current), Some(Op::Dereference(_)));
-        if operator == BinaryOp::Add
+        let operator = node.operator().trim_end_matches('=');
+        let is_borrowed = matches!(self.builder.definition(current), Some(Op::Dereference(_)));
+        if operator == "+"
             && is_borrowed
             && !matches!(operand, Operand::Constant(Constant::Integer(_)))
         {
             return self.append(current, operand, node.span());
         }
-        let value = self.builder.emit(Op::Binary(operator, current, operand), node.span());
+        let value = self.builder.binary(operator, current, operand, node.span());
         self.store_back(current, value, node.span());
     }
 
     /// Writes `value` to the variable, field or pointer that `current` was read from.
     pub fn store_back(&mut self, current: Operand, value: Operand, span: Span) {
-        match self.defining_op(current) {
+        match self.builder.definition(current) {
             Some(&Op::Read(variable)) => self.builder.write(variable, value, span),
             Some(&Op::Field { object, key }) => self.builder.set_field(object, key, value, span),
             Some(&Op::Dereference(pointer)) => {
@@ -359,14 +356,14 @@ impl Lowerer<'_> {
 
     /// Adds text to a string: by assignment where the string is in view, or else through its pointer.
     pub fn append(&mut self, string: Operand, text: Operand, span: Span) {
-        let receiver = match self.defining_op(string) {
+        let receiver = match self.builder.definition(string) {
             Some(&Op::Dereference(pointer)) => Some(pointer),
             Some(&Op::Read(variable)) if self.binding(variable).owns_value() => None,
             Some(Op::Field { .. }) => None,
             _ => Some(string),
         };
         if let Some(receiver) = receiver {
-            let result = self.method(receiver, "push_str", &[text], span);
+            let result = self.builder.call_method(receiver, "push_str", &[text], span);
             return self.builder.discard(result);
         }
         let joined = self.builder.emit(Op::Concat([string, text].into()), span);
@@ -374,28 +371,11 @@ impl Lowerer<'_> {
     }
 
     pub fn is_text(&self, value: Operand) -> bool {
-        match self.defining_op(value) {
+        match self.builder.definition(value) {
             Some(&Op::Read(variable)) => self.binding(variable).is_text,
             Some(op) => matches!(op, Op::Concat(_)),
             None => matches!(value, Operand::Constant(Constant::Text(_))),
         }
-    }
-
-    pub fn defining_op(&self, value: Operand) -> Option<&Op> {
-        let Operand::Result(id) = value else { return None };
-        let function = self.builder.module.function(self.builder.current_function());
-        Some(&function.instructions[id.index()].op)
-    }
-}
-
-fn arithmetic(operator: &str) -> BinaryOp {
-    match operator {
-        "+" => BinaryOp::Add,
-        "-" => BinaryOp::Subtract,
-        "*" => BinaryOp::Multiply,
-        "/" => BinaryOp::Divide,
-        "%" => BinaryOp::Remainder,
-        _ => BinaryOp::Arithmetic,
     }
 }
 

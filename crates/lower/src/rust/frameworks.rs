@@ -166,7 +166,7 @@ impl Lowerer<'_> {
         if is_segment && let Core::Class(path) = &declared.core {
             // Rocket has the type check the segment, which for `PathBuf` rules out traversal.
             let class = self.path_value(path, span);
-            value = self.method(class, "from_param", &[value], span);
+            value = self.builder.call_method(class, "from_param", &[value], span);
             value = self.builder.emit(Op::Unwrap(value), span);
         }
         match &declared.core {

@@ -135,7 +135,7 @@ impl Lowerer<'_> {
         if let Some(core) = extended.map(|own| Core::Class(own.path.clone())) {
             let value = self.builder.read(variable, span);
             let value = self.typed(value, &Type { core, ..Type::default() }, span);
-            self.redefine(variable, value, span);
+            self.builder.refine_parameter(variable, value, span);
         }
     }
 
@@ -157,7 +157,7 @@ impl Lowerer<'_> {
         let value = self.supplied(value, node, &declared, route);
         match pattern.filter(|_| simple.is_none()) {
             Some(pattern) => self.bind(pattern, value, binding),
-            None => self.redefine(variable, value, span),
+            None => self.builder.refine_parameter(variable, value, span),
         }
     }
 
@@ -167,11 +167,6 @@ impl Lowerer<'_> {
             Kind::Parameter => (node.get(Role::Pattern), self.type_of(node, Role::Type)),
             _ => (Some(node), Type::default()),
         }
-    }
-
-    fn redefine(&mut self, parameter: VariableId, value: Operand, span: Span) {
-        self.builder.write(parameter, value, span);
-        self.builder.variable_mut(parameter).writes = 1;
     }
 
     /// Calls the function that `node` gives. A closure is lowered in place.
@@ -217,7 +212,7 @@ impl Lowerer<'_> {
         }
         self.in_place(Type::default(), span, |this| {
             let failure = this.failure();
-            this.go_on_if(Operand::Unknown, failure);
+            this.builder.go_on_if(Operand::Unknown, failure);
             let value = lower(this);
             this.leave(value, span);
         })
@@ -251,7 +246,8 @@ impl Lowerer<'_> {
             self.make_results(value);
         }
         let is_folded = self.body.folds_parents && matches!(value, Operand::Result(_));
-        let value = if is_folded { self.method(value, "normalize", &[], span) } else { value };
+        let value =
+            if is_folded { self.builder.call_method(value, "normalize", &[], span) } else { value };
         let value = self.typed(value, &returns, span);
         self.body.returns = returns;
         match self.body.inline {
@@ -267,8 +263,9 @@ impl Lowerer<'_> {
     /// Makes a returned tuple the same object as those that the function's other exits return.
     fn make_results(&mut self, value: Operand) {
         let tuple =
-            if let Some(&Op::Wrap(inner)) = self.defining_op(value) { inner } else { value };
-        let (Operand::Result(id), Some(Op::List(items))) = (tuple, self.defining_op(tuple)) else {
+            if let Some(&Op::Wrap(inner)) = self.builder.definition(value) { inner } else { value };
+        let (Operand::Result(id), Some(Op::List(items))) = (tuple, self.builder.definition(tuple))
+        else {
             return;
         };
         let entry = |(index, item): (i64, &ListItem)| {

@@ -33,7 +33,7 @@ impl Lowerer<'_> {
                 match pattern.and_then(|it| this.has_character(items, it, condition)) {
                     Some(test) => this.builder.branch(test, rejected, end),
                     None => {
-                        this.go_on_if(Operand::Unknown, rejected);
+                        this.builder.go_on_if(Operand::Unknown, rejected);
                         let outer = std::mem::replace(&mut this.body.tests_parts, true);
                         this.condition(condition, rejected, end);
                         this.body.tests_parts = outer;
@@ -47,14 +47,14 @@ impl Lowerer<'_> {
         if nature == Nature::Components || (nature == Nature::Characters && only_sorts(node)) {
             // What every pass proves of its part holds of the whole, so one pass always runs.
             let outer = std::mem::replace(&mut self.body.tests_parts, true);
-            let tail = |this: &mut Self, done| this.go_on_if(Operand::Unknown, done);
+            let tail = |this: &mut Self, done| this.builder.go_on_if(Operand::Unknown, done);
             self.repeat(node.label(), |_, _| {}, |this| body(this, items), tail, |_| {});
             self.body.tests_parts = outer;
             return;
         }
         if !nature.is_iterator() && pattern.is_some_and(|it| it.kind() == Kind::TuplePattern) {
             // A map yields pairs.
-            items = self.method(items, "iter", &[], span);
+            items = self.builder.call_method(items, "iter", &[], span);
         }
         self.for_each(node.label(), items, span, body, |_| {});
     }
@@ -68,7 +68,9 @@ impl Lowerer<'_> {
         Some(match (call.name, call.count()) {
             ("chars", 0) => (receiver, Nature::Characters),
             // A response's `bytes` is its body.
-            ("bytes", 0) => (self.method(receiver, call.name, &[], span), Nature::Characters),
+            ("bytes", 0) => {
+                (self.builder.call_method(receiver, call.name, &[], span), Nature::Characters)
+            }
             ("components", 0) => (receiver, Nature::Components),
             ("rev" | "peekable" | "fuse", 0) => (receiver, same),
             ("collect", 0) => (receiver, Nature::Plain),
@@ -147,7 +149,7 @@ impl Lowerer<'_> {
     fn adapted(&mut self, call: MethodCall<'_>, function: Node<'_>) -> Operand {
         let span = call.span;
         let yielded = |this: &mut Self, none| {
-            this.go_on_if(Operand::Unknown, none);
+            this.builder.go_on_if(Operand::Unknown, none);
             let item = this.builder.emit(Op::Element(call.receiver), span);
             if matches!(call.name, "filter" | "find") {
                 this.satisfy(function, item, none);
@@ -192,7 +194,7 @@ impl Lowerer<'_> {
         let completes = self.passes(span, |this, stop| {
             if is_whole {
                 // The text stands for each of its parts, so stopping at one must prove nothing.
-                this.go_on_if(Operand::Unknown, stop);
+                this.builder.go_on_if(Operand::Unknown, stop);
                 let whole = this.splits_path(receiver).unwrap_or(receiver);
                 let outer = std::mem::replace(&mut this.body.tests_parts, true);
                 check(this, whole, stop);
@@ -214,7 +216,7 @@ impl Lowerer<'_> {
             }),
             None => {
                 let test = self.apply(predicate, &[value]);
-                self.go_on_if(test, otherwise);
+                self.builder.go_on_if(test, otherwise);
             }
         }
     }

@@ -44,7 +44,7 @@ impl<'s> Lowerer<'s> {
                 let (target, text) =
                     (self.tokens_value(given.first()?), self.format(&given[1..], span)?);
                 if !self.is_text(target) {
-                    return Some(self.method(target, "write_fmt", &[text], span));
+                    return Some(self.builder.call_method(target, "write_fmt", &[text], span));
                 }
                 self.append(target, text, span);
                 return None;
@@ -79,12 +79,12 @@ impl<'s> Lowerer<'s> {
                 if self.body.returns.is_optional {
                     // It may return an error.
                     let failure = self.failure();
-                    self.go_on_if(Operand::Unknown, failure);
+                    self.builder.go_on_if(Operand::Unknown, failure);
                 }
                 let mut path = path.clone();
                 *path.last_mut()? = Name::from([last_segment(&path), MACRO_MARK].concat());
                 let name = self.path_value(&path, span);
-                let result = self.method(name, MACRO_MARK, &arguments, span);
+                let result = self.builder.call_method(name, MACRO_MARK, &arguments, span);
                 if let Some([row]) =
                     given.first().filter(|_| last_segment(&path).starts_with("query_as"))
                 {
@@ -158,9 +158,9 @@ impl<'s> Lowerer<'s> {
         let (one, other) = (self.tokens_value(first), self.tokens_value(second));
         let test = self.builder.emit(Op::Binary(BinaryOp::Equal, one, other), span_of(first));
         if name == "assert_eq" {
-            self.go_on_if(test, failed)
+            self.builder.go_on_if(test, failed)
         } else {
-            self.go_on_unless(test, failed)
+            self.builder.go_on_unless(test, failed)
         }
     }
 
@@ -241,12 +241,12 @@ impl<'s> Lowerer<'s> {
 
     /// A wrapper that is made just to be printed, as those that escape text are, prints itself.
     pub fn displayed(&mut self, value: Operand, span: Span) -> Operand {
-        let is_wrapper = matches!(self.defining_op(value), Some(Op::Call(Callee::New(_), given)) if matches!(**given, [Argument::Positional(_)]));
+        let is_wrapper = matches!(self.builder.definition(value), Some(Op::Call(Callee::New(_), given)) if matches!(**given, [Argument::Positional(_)]));
         if !is_wrapper {
             return value;
         }
         let output = self.builder.emit(Op::Reference(Operand::text("")), span);
-        self.method(value, "fmt", &[output], span);
+        self.builder.call_method(value, "fmt", &[output], span);
         self.builder.emit(Op::Dereference(output), span)
     }
 
@@ -318,7 +318,7 @@ impl<'s> Lowerer<'s> {
                     .unwrap_or_default(),
             );
             let next = self.builder.label();
-            self.go_on_if(Operand::Unknown, next);
+            self.builder.go_on_if(Operand::Unknown, next);
             self.scoped(|this| {
                 if let Some(tree) =
                     this.reparse("let ", &this.source[head.range()], head.start, ";")

@@ -44,7 +44,7 @@ impl Lowerer<'_> {
     /// What the optional holds, going to `absent` if nothing.
     pub fn held(&mut self, optional: Operand, absent: Label, span: Span) -> Operand {
         let is_present = self.builder.emit(Op::IsPresent(optional), span);
-        self.go_on_if(is_present, absent);
+        self.builder.go_on_if(is_present, absent);
         self.builder.emit(Op::Unwrap(optional), span)
     }
 
@@ -77,7 +77,7 @@ impl Lowerer<'_> {
             && argument.get(Role::Body).is_some_and(|body| body.text().contains('('))
         {
             let skipped = self.builder.label();
-            self.go_on_if(Operand::Unknown, skipped);
+            self.builder.go_on_if(Operand::Unknown, skipped);
             let error = self.apply(argument, &[]);
             self.builder.throw(error);
             self.builder.place(skipped);
@@ -136,7 +136,7 @@ impl Lowerer<'_> {
                 if call.name == "then_some" || takes_nothing(argument?) =>
             {
                 let made = |this: &mut Self, absent| {
-                    this.go_on_if(receiver, absent);
+                    this.builder.go_on_if(receiver, absent);
                     let value = match call.name {
                         "then" => this.apply_some(argument, &[]),
                         _ => this.value_or_unknown(argument),

@@ -117,8 +117,8 @@ impl Lowerer<'_> {
             Kind::Token | Kind::RestPattern => {}
             Kind::Boolean => {
                 matching.otherwise.into_iter().for_each(|otherwise| match node.text() {
-                    "true" => this.go_on_if(value, otherwise),
-                    _ => this.go_on_unless(value, otherwise),
+                    "true" => this.builder.go_on_if(value, otherwise),
+                    _ => this.builder.go_on_unless(value, otherwise),
                 })
             }
             Kind::RangePattern => this
@@ -136,7 +136,7 @@ impl Lowerer<'_> {
     fn test(&mut self, matching: &Matching, test: impl FnOnce(&mut Self) -> Operand) {
         if let Some(otherwise) = matching.otherwise {
             let test = test(self);
-            self.go_on_if(test, otherwise);
+            self.builder.go_on_if(test, otherwise);
         }
     }
 
@@ -167,14 +167,14 @@ impl Lowerer<'_> {
         let name = last_segment(&path);
         if name == "None" {
             let is_present = self.builder.emit(Op::IsPresent(value), span);
-            self.go_on_unless(is_present, otherwise);
+            self.builder.go_on_unless(is_present, otherwise);
         } else if !name.contains(char::is_lowercase) {
             let constant = self.path_value(&path, span);
             self.test(matching, |this| {
                 this.builder.emit(Op::Binary(BinaryOp::Equal, value, constant), span)
             });
         } else if !self.test_component(&path, value, otherwise, span) {
-            self.go_on_if(Operand::Unknown, otherwise);
+            self.builder.go_on_if(Operand::Unknown, otherwise);
         }
     }
 
@@ -215,7 +215,7 @@ impl Lowerer<'_> {
             "Err" => {
                 if let Some(otherwise) = matching.otherwise {
                     let is_present = self.builder.emit(Op::IsPresent(value), span);
-                    self.go_on_unless(is_present, otherwise);
+                    self.builder.go_on_unless(is_present, otherwise);
                 }
                 Some(matching.error)
             }

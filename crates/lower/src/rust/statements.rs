@@ -79,7 +79,9 @@ impl Lowerer<'_> {
                 // Only one of several `cfg` alternatives is compiled, and any may be the last.
                 let skipped = item.attribute("cfg").filter(|_| statement.kind() != Kind::Let);
                 let skipped = skipped.map(|_| this.builder.label());
-                skipped.into_iter().for_each(|label| this.go_on_if(Operand::Unknown, label));
+                skipped
+                    .into_iter()
+                    .for_each(|label| this.builder.go_on_if(Operand::Unknown, label));
                 let is_last = statements.peek().is_none();
                 match tail(statement).filter(|_| is_last || skipped.is_some()) {
                     Some(tail) => {
@@ -139,7 +141,7 @@ impl Lowerer<'_> {
                     && let Some(original) = copied(initial) =>
             {
                 let original = self.expression(original);
-                (self.method(original, "clone", &[], initial.span()), Nature::Plain)
+                (self.builder.call_method(original, "clone", &[], initial.span()), Nature::Plain)
             }
             Some(initial) => self.with_nature(initial),
             None => (Operand::Unknown, Nature::Plain),
@@ -257,19 +259,6 @@ impl Lowerer<'_> {
             self.deliver(value, target.map_or(Destination::Nowhere, |target| target.1));
         }
         self.builder.break_to(label);
-    }
-
-    /// Goes on if `test` holds, and jumps to `otherwise` if not.
-    pub fn go_on_if(&mut self, test: Operand, otherwise: Label) {
-        let next = self.builder.label();
-        self.builder.branch(test, next, otherwise);
-        self.builder.place(next);
-    }
-
-    pub fn go_on_unless(&mut self, test: Operand, otherwise: Label) {
-        let next = self.builder.label();
-        self.builder.branch(test, otherwise, next);
-        self.builder.place(next);
     }
 
     /// The value of `then`, or of `otherwise` if `then` jumps to the label that it is given.

@@ -114,7 +114,7 @@ impl<'s> Lowerer<'s> {
                 MethodCall { receiver: value, nature: Nature::Plain, name, arguments: None, span };
             value = match call.map(|_| self.standard_method(method)) {
                 None => self.builder.field(value, name, span),
-                Some(None) => self.method(value, name, &[], span),
+                Some(None) => self.builder.call_method(value, name, &[], span),
                 Some(Some((result, _))) => result,
             };
         }

@@ -1,7 +1,7 @@
 //! What a file of code holds for other engines: templates written as string literals, each of which
 //! answers to its own text, and the scripts of a PHP page.
 
-use sluice_ir::{Argument, Constant, Language, Module, Name, Op, Operand, TemplateName};
+use sluice_ir::{Argument, Language, Module, Name, Op, TemplateName};
 
 use super::{Format, ejs, emit, handlebars, jinja, scripts};
 use crate::{LOWERING_STACK, Lowered};
@@ -72,7 +72,7 @@ fn candidates(module: &Module) -> impl Iterator<Item = Name> {
             }
             _ => return None,
         };
-        if let Operand::Constant(Constant::Text(text)) = *value { Some(text) } else { None }
+        value.as_text()
     })
 }
 

@@ -1,6 +1,6 @@
 //! What a project's code says of all its templates.
 
-use sluice_ir::{Argument, Callee, Constant, Entry, Function, Language, Module, Op, Operand};
+use sluice_ir::{Argument, Callee, Entry, Function, Language, Module, Op, Operand};
 
 use crate::java;
 
@@ -23,18 +23,14 @@ pub fn apply_settings(language: Language, modules: &mut [Module], texts: &[&str]
 /// Whether it sets `autoescape` to false for the engine that renders the application's views:
 /// Flask's `jinja_env`, Django's options, Nunjucks' for Express, or Swig's defaults.
 fn turns_escaping_off(function: &Function) -> bool {
-    let definition = |operand| match operand {
-        Operand::Result(id) => Some(&function.instructions[id.index()].op),
-        _ => None,
-    };
-    let is_text = |operand, text: &str| matches!(operand, Operand::Constant(Constant::Text(own)) if own == text);
+    let is_text = |operand: Operand, text: &str| operand.as_text().is_some_and(|own| own == text);
     let is_off = |key, value| is_text(key, "autoescape") && value == Operand::boolean(false);
     let has = |entries: &[Entry], test: &dyn Fn(Operand, Operand) -> bool| {
         entries.iter().any(|entry| matches!(*entry, Entry::Pair(key, value) if test(key, value)))
     };
     function.instructions.iter().any(|instruction| match &instruction.op {
         &Op::SetField { object, key, value } if is_off(key, value) => {
-            matches!(definition(object), Some(&Op::Field { key, .. }) if is_text(key, "jinja_env"))
+            matches!(function.definition(object), Some(&Op::Field { key, .. }) if is_text(key, "jinja_env"))
         }
         Op::Map(entries) => {
             has(entries, &is_off)
@@ -44,7 +40,7 @@ fn turns_escaping_off(function: &Function) -> bool {
         }
         Op::Call(Callee::Method { name, .. }, arguments) if *name == "setDefaults" => {
             matches!(arguments[..], [Argument::Positional(options)]
-                if matches!(definition(options), Some(Op::Map(entries)) if has(entries, &is_off)))
+                if matches!(function.definition(options), Some(Op::Map(entries)) if has(entries, &is_off)))
         }
         _ => false,
     })

@@ -10,8 +10,6 @@ use sluice_ir::{
 };
 use smallvec::SmallVec;
 
-use crate::javascript::expressions::text_of;
-
 /// A name that more functions than this have says nothing of which is called.
 const MAX_NAMESAKES: usize = 3;
 /// How many of a callback's parameters are followed.
@@ -66,15 +64,10 @@ impl Call {
     }
 }
 
-pub fn definition(function: &Function, operand: Operand) -> Option<&Op> {
-    let Operand::Result(id) = operand else { return None };
-    Some(&function.instructions[id.index()].op)
-}
-
 /// A number that is the same for expressions that are written alike.
 pub fn spelling(function: &Function, operand: Operand, depth: u32) -> u64 {
     let inner = |operand| spelling(function, operand, depth + 1);
-    match (operand, definition(function, operand).filter(|_| depth < MAX_SPELLING_DEPTH)) {
+    match (operand, function.definition(operand).filter(|_| depth < MAX_SPELLING_DEPTH)) {
         (_, Some(&Op::Read(variable))) => FxBuildHasher.hash_one((1, variable)),
         (_, Some(&Op::Field { object, key })) => {
             FxBuildHasher.hash_one((2, inner(object), inner(key)))
@@ -88,7 +81,7 @@ pub fn spelling(function: &Function, operand: Operand, depth: u32) -> u64 {
 
 /// The object whose keys a list holds.
 fn keyed_object(module: &Module, function: &Function, list: Operand) -> Option<Operand> {
-    match definition(function, list)? {
+    match function.definition(list)? {
         Op::Keys(object) => Some(*object),
         op => Call::of(module, function, op)
             .filter(|it| it.name == "keys")?
@@ -99,10 +92,10 @@ fn keyed_object(module: &Module, function: &Function, list: Operand) -> Option<O
 }
 
 pub fn name_of(module: &Module, function: &Function, operand: Operand) -> Name {
-    match definition(function, operand) {
+    match function.definition(operand) {
         Some(&Op::Read(variable)) => module.variable(variable).name,
         Some(&Op::Free(name)) => name,
-        Some(&Op::Field { key, .. }) => text_of(key).unwrap_or_default(),
+        Some(&Op::Field { key, .. }) => key.as_text().unwrap_or_default(),
         _ => Name::default(),
     }
 }
@@ -129,10 +122,10 @@ impl<'m> Graph<'m> {
             for instruction in &function.instructions {
                 let (name, value) = match instruction.op {
                     Op::Write(variable, value) => (module.variable(variable).name, value),
-                    Op::SetField { key, value, .. } => (text_of(key).unwrap_or_default(), value),
+                    Op::SetField { key, value, .. } => (key.as_text().unwrap_or_default(), value),
                     _ => continue,
                 };
-                if let Some(&Op::Function(named)) = definition(function, value) {
+                if let Some(&Op::Function(named)) = function.definition(value) {
                     graph.name(name, named);
                 }
             }
@@ -144,7 +137,7 @@ impl<'m> Graph<'m> {
             for block in &function.blocks {
                 if let Exit::Return(value, _) = block.exit {
                     graph.add(Node::Returned(id), Node::of(id, value));
-                    if let Some(Op::Map(entries)) = definition(function, value) {
+                    if let Some(Op::Map(entries)) = function.definition(value) {
                         graph.add_entries(id, entries, Node::Handed);
                     }
                 }
@@ -173,7 +166,7 @@ impl<'m> Graph<'m> {
     fn add_entries(&mut self, id: FunctionId, entries: &[Entry], node: fn(Name) -> Node) {
         for entry in entries {
             if let Entry::Pair(key, value) = *entry
-                && let Some(name) = text_of(key)
+                && let Some(name) = key.as_text()
             {
                 self.add(node(name), Node::of(id, value));
             }
@@ -191,7 +184,7 @@ impl<'m> Graph<'m> {
         let (module, here) = (self.module, Node::Result(id, index));
         match *op {
             Op::Write(variable, value) => self.add(Node::Variable(variable), Node::of(id, value)),
-            Op::SetField { key, value, .. } if let Some(name) = text_of(key) => {
+            Op::SetField { key, value, .. } if let Some(name) = key.as_text() => {
                 self.add(Node::Field(name), Node::of(id, value))
             }
             Op::Field { object, key: Operand::Constant(Constant::Integer(0)) } => {
@@ -199,7 +192,7 @@ impl<'m> Graph<'m> {
             }
             Op::Map(ref entries) => self.add_entries(id, entries, Node::Field),
             Op::Call(Callee::Value(callee), ref given)
-                if let Some(&Op::Read(held)) = definition(module.function(id), callee) =>
+                if let Some(&Op::Read(held)) = module.function(id).definition(callee) =>
             {
                 for (position, argument) in given.iter().enumerate().take(MAX_PASSED) {
                     self.add(Node::Passed(held, position), Node::of(id, argument.operand()));
@@ -210,14 +203,14 @@ impl<'m> Graph<'m> {
         let function = module.function(id);
         let keys_of = |list| Some(spelling(function, keyed_object(module, function, list)?, 0));
         if let Op::Write(variable, value) = *op
-            && let Some(&Op::Element(list)) = definition(function, value)
+            && let Some(&Op::Element(list)) = function.definition(value)
         {
             self.loop_keys.extend(keys_of(list).map(|object| (variable, object)));
         }
         let Some(call) = Call::of(module, function, op) else { return };
         if let Some(object) = keys_of(call.receiver)
             && let Some(&Op::Function(visit)) =
-                call.arguments.first().and_then(|&it| definition(function, it))
+                call.arguments.first().and_then(|&it| function.definition(it))
         {
             let key = module.function(visit).parameters.get(usize::from(call.name == "reduce"));
             self.loop_keys.extend(key.map(|key| (key.variable, object)));
@@ -246,7 +239,7 @@ impl<'m> Graph<'m> {
             for (parameter, &argument) in parameters(target).zip(&call.arguments) {
                 self.add(parameter, Node::of(id, argument));
                 if let (Node::Variable(held), Some(&Op::Function(callback))) =
-                    (parameter, definition(function, argument))
+                    (parameter, function.definition(argument))
                 {
                     for (position, own) in parameters(callback).enumerate().take(MAX_PASSED) {
                         self.add(own, Some(Node::Passed(held, position)));
@@ -275,7 +268,7 @@ impl<'m> Graph<'m> {
     /// The function that an argument is or names.
     fn given_function(&self, id: FunctionId, argument: Operand) -> Option<FunctionId> {
         let function = self.module.function(id);
-        match *definition(function, argument)? {
+        match *function.definition(argument)? {
             Op::Function(given) => Some(given),
             _ => self.functions.get(&name_of(self.module, function, argument))?.first().copied(),
         }
@@ -297,7 +290,7 @@ impl<'m> Graph<'m> {
                 [one, other].into_iter().filter_map(|it| Node::of(id, it)).collect()
             }
             (_, Some(&Op::Field { key, .. }))
-                if let Some(handed) = text_of(key).map(Node::Handed)
+                if let Some(handed) = key.as_text().map(Node::Handed)
                     && self.sources.contains_key(&handed) =>
             {
                 [handed].into_iter().collect()

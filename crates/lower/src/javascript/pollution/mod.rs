@@ -11,9 +11,7 @@ use sluice_ir::{
     Argument, BinaryOp, Callee, Entry, Function, FunctionId, Module, Op, Operand, Span,
 };
 
-pub(super) use self::graph::definition;
 use self::graph::{Call, Graph, Node, name_of, spelling};
-use super::expressions::text_of;
 use super::rewriting::{self, Insertion, PREVIOUS};
 
 /// How far one read's object is traced, in nodes, and its first use sought, in instructions.
@@ -69,7 +67,7 @@ pub fn mark_selecting_keys(module: &mut Module) {
             let Op::Field { object, key: key @ Operand::Result(_) } = it.op else { return None };
             let any_field = computed.get(&Node::Result(id, at));
             let &(writer, write) = any_field.or(named.get(&Node::Result(id, at)))?;
-            let is_own_key = matches!(definition(function, key), Some(&Op::Read(key))
+            let is_own_key = matches!(function.definition(key), Some(&Op::Read(key))
                 if graph.loop_keys.contains(&(key, spelling(function, object, 0))));
             let is_position = POSITIONS.contains(&name_of(module, function, key).as_str());
             if is_own_key || (any_field.is_none() && (writer != id || is_position)) {
@@ -104,12 +102,12 @@ fn written_objects(graph: &Graph<'_>) -> [Vec<(Node, Write)>; 2] {
             let (list, object) = match instruction.op {
                 Op::SetField { object, key, value } if is_computed(key) => {
                     let is_empty =
-                        matches!(definition(function, value), Some(Op::Map(it)) if it.is_empty());
+                        matches!(function.definition(value), Some(Op::Map(it)) if it.is_empty());
                     (if is_empty { &mut fillers } else { &mut computed }, object)
                 }
                 Op::DeleteField { object, key } if is_computed(key) => (&mut fillers, object),
                 Op::SetField { object, key, value }
-                    if text_of(key).is_some() && may_be_input(function, value) =>
+                    if key.as_text().is_some() && may_be_input(function, value) =>
                 {
                     (&mut named, object)
                 }
@@ -141,14 +139,14 @@ fn written_objects(graph: &Graph<'_>) -> [Vec<(Node, Write)>; 2] {
 
 /// Whether a value is handed on as it came, and not made or counted here.
 fn may_be_input(function: &Function, value: Operand) -> bool {
-    matches!(definition(function, value), Some(Op::Read(_) | Op::Field { .. } | Op::Typed { .. }))
+    matches!(function.definition(value), Some(Op::Read(_) | Op::Field { .. } | Op::Typed { .. }))
 }
 
 fn is_number(function: &Function, key: Operand) -> bool {
-    match definition(function, key) {
+    match function.definition(key) {
         Some(Op::Number(_)) => true,
         Some(&Op::Binary(operator, ..)) => operator != BinaryOp::Add,
-        Some(&Op::Field { key, .. }) => text_of(key).is_some_and(|name| name == "length"),
+        Some(&Op::Field { key, .. }) => key.as_text().is_some_and(|name| name == "length"),
         _ => false,
     }
 }
@@ -255,7 +253,7 @@ impl Site<'_> {
     /// What is compared with `Object.prototype`, and the spellings of the keys that are sought in it.
     fn tested_against_root(&self) -> (FxHashSet<Node>, FxHashSet<u64>) {
         let is_root = |operand| {
-            matches!(definition(self.function, operand), Some(&Op::Prototype(class))
+            matches!(self.function.definition(operand), Some(&Op::Prototype(class))
                 if name_of(self.graph.module, self.function, class) == "Object")
         };
         let (mut objects, mut keys) = (Vec::new(), FxHashSet::default());
@@ -307,12 +305,12 @@ impl Site<'_> {
     /// A result that waits in a variable is harmless until it is used, so a check may come later.
     /// Gives the place of that use, and the instruction that reads the key again.
     fn first_use(&self, selection: &Selection) -> Option<(usize, Op)> {
-        let &Op::Read(key) = definition(self.function, selection.key)? else { return None };
+        let &Op::Read(key) = self.function.definition(selection.key)? else { return None };
         let later = self.function.instructions[selection.at + 1..].iter().map(|it| &it.op);
         let mut later = (selection.at + 1..).zip(later).take(MAX_TRACED);
         let (_, &Op::Write(holder, value)) = later.next()? else { return None };
         Node::of(self.id, value).filter(|&it| it == Node::Result(self.id, selection.at))?;
-        if matches!(definition(self.function, selection.object), Some(&Op::Read(it)) if it == holder)
+        if matches!(self.function.definition(selection.object), Some(&Op::Read(it)) if it == holder)
         {
             return None;
         }
@@ -331,7 +329,7 @@ impl Site<'_> {
     /// Whether the object is only ever a list, or made without a prototype.
     fn has_no_prototype(&self, origins: &FxHashSet<Node>) -> bool {
         let fields = origins.iter().filter_map(|&node| match self.graph.op(node) {
-            Some(&Op::Field { key, .. }) => text_of(key).map(Node::Field),
+            Some(&Op::Field { key, .. }) => key.as_text().map(Node::Field),
             _ => None,
         });
         let mut fields: Vec<Node> = fields.collect();
