@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Block, Instruction, LazyList, Name, Outline, Span, index_type};
+use crate::{Block, Exit, Instruction, LazyList, Name, Outline, Span, index_type};
 
 index_type!(
     /// Index into [`Module::functions`]. Function 0 is the module's top-level code.
@@ -199,6 +199,20 @@ pub struct Function {
     pub fields: Vec<Field>,
     /// Of a class: calling it as a function converts the argument, and constructs nothing.
     pub converts: bool,
+}
+
+impl Function {
+    /// Visits its own span, and those of its parameters and code.
+    pub fn each_span_mut(&mut self, mut visit: impl FnMut(&mut Span)) {
+        visit(&mut self.span);
+        self.parameters.iter_mut().for_each(|parameter| visit(&mut parameter.span));
+        self.instructions.iter_mut().for_each(|instruction| visit(&mut instruction.span));
+        for block in &mut self.blocks {
+            if let Exit::Return(_, span) = &mut block.exit {
+                visit(span);
+            }
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]

@@ -17,6 +17,7 @@ mod python;
 mod repair;
 mod rust;
 mod shells;
+mod spelling;
 mod template;
 #[cfg(test)]
 mod testing;
@@ -132,9 +133,9 @@ pub fn lower(language: Language, path: &str, text: &str) -> Result<Lowered, Refu
         Language::Python => python::lower(text),
         Language::JavaScript => javascript::lower(path, text),
         Language::Java => java::lower(text),
-        Language::Go => go::lower(path, text),
+        Language::Go => go::lower(text),
         Language::Php => php::lower(path, text),
-        Language::Rust => rust::lower(path, text),
+        Language::Rust => rust::lower(text),
         Language::C => c::lower(path, text),
     })
 }

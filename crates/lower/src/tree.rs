@@ -6,11 +6,11 @@
 use std::cell::RefCell;
 use std::fmt::Debug;
 
-use sluice_ir::{Name, Span};
+use sluice_ir::{Name, Op, Operand, Span};
 use tree_sitter::{Language, Parser, TreeCursor};
 use tree_sitter_language::LanguageFn;
 
-use crate::control::Parent;
+use crate::control::{Lowering, Parent};
 use crate::{Refusal, SyntaxError, repair};
 
 /// Declares an enum of grammar names; those not listed are `Other`.
@@ -138,17 +138,35 @@ struct Entry<K: Syntax> {
 impl<'s, K: Syntax> Tree<'s, K> {
     /// Parses `text`, mending a local syntax error that would lose the code around it.
     pub fn parse(grammar: &Grammar<K>, text: &'s str) -> Result<Self, Refusal> {
+        Self::parse_as_is(grammar, text)?.mended(grammar)
+    }
+
+    /// The same for a grammar that lacks some valid syntax. If there are errors, it is first shown
+    /// what `respell` makes of the text, in which every token must keep its place.
+    pub fn parse_respelled(
+        grammar: &Grammar<K>,
+        text: &'s str,
+        respell: fn(&str) -> String,
+    ) -> Result<Self, Refusal> {
         let tree = Self::parse_as_is(grammar, text)?;
+        let respelled = tree.errors.first().map(|_| respell(text)).filter(|it| it != text);
+        match respelled.and_then(|code| Self::parse_part(grammar, text, &code, 0)) {
+            Some(sound) => Ok(Self { comments: tree.comments, ..sound }),
+            None => tree.mended(grammar),
+        }
+    }
+
+    fn mended(self, grammar: &Grammar<K>) -> Result<Self, Refusal> {
         let first_error = |text: &str| match Tree::parse_as_is(grammar, text) {
             Ok(tree) => tree.errors.first().map(|error| error.span.range()),
             Err(_) => Some(0..0),
         };
-        let mended = (tree.errors.first().filter(|_| !tree.has_recovered()))
-            .and_then(|error| repair::mend(text, error.span.range(), first_error));
-        let Some(mended) = mended else { return Ok(tree) };
+        let mended = (self.errors.first().filter(|_| !self.has_recovered()))
+            .and_then(|error| repair::mend(self.text, error.span.range(), first_error));
+        let Some(mended) = mended else { return Ok(self) };
         // Every token that is left is where it was, so the original text still serves.
         let Tree { entries, comments, .. } = Tree::parse_as_is(grammar, &mended)?;
-        Ok(Self { entries, comments, ..tree })
+        Ok(Self { entries, comments, ..self })
     }
 
     /// Whether no statement is lost: semicolons are missing, or the only error is within one line.
@@ -340,4 +358,13 @@ impl<'t, K: Syntax> Node<'t, K> {
     fn entry(self) -> &'t Entry<K> {
         &self.tree.entries[self.index as usize]
     }
+}
+
+/// Lowers what is left of an expression with a syntax error.
+pub fn remains<'t, K: Syntax>(
+    lowerer: &mut impl Lowering<Node<'t, K>>,
+    node: Node<'t, K>,
+) -> Option<Operand> {
+    let parts: Box<[Operand]> = node.children().map(|part| lowerer.expression(part)).collect();
+    (!parts.is_empty()).then(|| lowerer.builder().emit(Op::Derived(parts), node.span()))
 }

@@ -3,6 +3,7 @@
 use sluice_ir::{Constant, Operand};
 
 use super::grammar::{Kind, Node};
+use crate::spelling;
 
 pub fn literal(node: Node<'_>) -> Option<Operand> {
     Some(match node.kind() {
@@ -44,14 +45,7 @@ pub fn standard_constant(name: &str) -> Option<Operand> {
 }
 
 pub fn integer(text: &str) -> Option<i64> {
-    let digits = text.trim_end_matches(['u', 'U', 'l', 'L']).replace('\'', "");
-    match digits.as_bytes() {
-        [b'0', b'x' | b'X', ..] => i64::from_str_radix(&digits[2..], 16),
-        [b'0', b'b' | b'B', ..] => i64::from_str_radix(&digits[2..], 2),
-        [b'0', _, ..] => i64::from_str_radix(&digits, 8),
-        _ => digits.parse(),
-    }
-    .ok()
+    spelling::integer(text.trim_end_matches(['u', 'U', 'l', 'L']))
 }
 
 fn string(text: &str) -> String {

@@ -26,7 +26,7 @@ mod tests;
 mod types;
 
 use rustc_hash::FxHashMap;
-use sluice_ir::{Exit, FunctionKind, Module, Name, Operand, Semantics, Span, VariableId};
+use sluice_ir::{FunctionKind, Module, Name, Operand, Semantics, Span, VariableId};
 
 use self::classes::Class;
 use self::functions::Frame;
@@ -153,16 +153,7 @@ fn worth_noting(errors: &[SyntaxError], code: &Rewritten, module: &Module) -> Ve
 
 fn move_spans(module: &mut Module, origin: impl Fn(Span) -> Span) {
     let adjust = |span: &mut Span| *span = origin(*span);
-    for function in &mut module.functions {
-        adjust(&mut function.span);
-        function.parameters.iter_mut().for_each(|parameter| adjust(&mut parameter.span));
-        function.instructions.iter_mut().for_each(|instruction| adjust(&mut instruction.span));
-        for block in &mut function.blocks {
-            if let Exit::Return(_, span) = &mut block.exit {
-                adjust(span);
-            }
-        }
-    }
+    module.functions.iter_mut().for_each(|function| function.each_span_mut(adjust));
     module.statements.iter_mut().for_each(adjust);
     module.statements.sort_unstable();
     module.statements.dedup();

@@ -7,6 +7,7 @@ use sluice_ir::Operand;
 
 use super::grammar::Kind;
 use super::syntax::Node;
+use crate::spelling::integer;
 
 /// The value of a literal other than a float. A rune is text, since it stands for a character.
 pub fn literal(node: Node<'_>) -> Option<Operand> {
@@ -50,15 +51,4 @@ fn escape(rest: &mut Chars<'_>) -> Option<char> {
     *rest = whole.get(digits.end..).unwrap_or_default().chars();
     let code = whole.get(digits).and_then(|digits| u32::from_str_radix(digits, radix).ok());
     Some(code.and_then(char::from_u32).unwrap_or(char::REPLACEMENT_CHARACTER))
-}
-
-fn integer(source: &str) -> Option<i64> {
-    let radix = match source.as_bytes() {
-        [b'0', b'x' | b'X', ..] => 16,
-        [b'0', b'b' | b'B', ..] => 2,
-        [b'0', _, ..] => 8,
-        _ => return source.replace('_', "").parse().ok(),
-    };
-    let start = if source.as_bytes()[1].is_ascii_alphabetic() { 2 } else { 1 };
-    i64::from_str_radix(&source[start..].replace('_', ""), radix).ok()
 }

@@ -52,7 +52,7 @@ const SEMANTICS: Semantics = Semantics {
     call_method: None,
 };
 
-pub fn lower(_path: &str, text: &str) -> Result<Lowered, Refusal> {
+pub fn lower(text: &str) -> Result<Lowered, Refusal> {
     let tree = newer::parse(text)?;
     let mut builder = Lowerer::new(text.len()).file(tree.root());
     builder.module.comments = tree.comments;

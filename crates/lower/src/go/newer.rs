@@ -11,23 +11,10 @@ use crate::tree::Tree;
 const TYPE_STARTS: [&str; 7] = ["[", "*[", "map[", "struct", "chan", "func", "interface"];
 const MAX_TYPE_LENGTH: usize = 120;
 
-/// Parses a file. If it has errors, the grammar is shown what it can read in place of such syntax.
 pub fn parse(text: &str) -> Result<Tree<'_, Kind>, Refusal> {
-    let tree = Tree::parse_as_is(&GRAMMAR, text)?;
-    if tree.errors.is_empty() {
-        return Ok(tree);
-    }
-    let older = Some(respelled(text)).filter(|older| older != text);
-    match older.and_then(|older| Tree::parse_part(&GRAMMAR, text, &older, 0)) {
-        Some(mut whole) => {
-            whole.comments = tree.comments;
-            Ok(whole)
-        }
-        None => Tree::parse(&GRAMMAR, text),
-    }
+    Tree::parse_respelled(&GRAMMAR, text, respelled)
 }
 
-/// Every token keeps its place, so the original text still serves.
 fn respelled(text: &str) -> String {
     let mut older = text.to_owned();
     for start in memmem::find_iter(text.as_bytes(), "new(") {

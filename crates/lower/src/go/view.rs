@@ -3,6 +3,7 @@
 use sluice_ir::Span;
 
 use super::grammar::{Kind, Role};
+use super::imports::is_version;
 use super::newer;
 use super::syntax::Node;
 use crate::view::{Binding, Import, Shape, Shapes};
@@ -29,7 +30,7 @@ pub fn shapes(text: &str) -> Option<Shapes> {
 
 fn import(node: Node<'_>, statement: Span) -> Option<Import> {
     let path = node.get(Role::Path)?.text().trim_matches(['"', '`']);
-    let is_version = |it: &str| it.strip_prefix('v').is_some_and(|it| it.parse::<u8>().is_ok());
+
     let own_name = path.rsplit('/').find(|segment| !is_version(segment));
     let local = node.get(Role::Name).map(Node::text).or(own_name)?.to_owned();
     Some(Import { path: path.to_owned(), local, item: node.span(), statement })

@@ -6,10 +6,11 @@ use smallvec::SmallVec;
 use super::Lowerer;
 use super::grammar::{Kind, Role};
 use super::items::ItemUse;
-use super::names::{OUTER, TypeBinding, is_capitalised, segments};
+use super::names::{OUTER, TypeBinding, segments};
 use super::syntax::Node;
 use super::types::Type;
 use crate::control::Lowering;
+use crate::spelling::is_capitalised;
 
 /// How the function made by `target::name` treats its arguments.
 #[derive(Clone, Copy, PartialEq)]

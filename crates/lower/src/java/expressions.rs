@@ -6,11 +6,13 @@ use smallvec::{SmallVec, smallvec};
 use super::Lowerer;
 use super::grammar::{Kind, Role};
 use super::literals::literal;
-use super::names::{Place, is_capitalised, segments};
+use super::names::{Place, segments};
 use super::syntax::Node;
 use super::types::Type;
 use crate::builder::Builder;
 use crate::control::{Connective, Lowering};
+use crate::spelling::is_capitalised;
+use crate::tree;
 
 impl<'t> Lowering<Node<'t>> for Lowerer<'t> {
     fn builder(&mut self) -> &mut Builder {
@@ -73,14 +75,8 @@ impl<'t> Lowerer<'t> {
                 let items = node.children().map(|item| Item::One(self.expression(item))).collect();
                 self.builder.emit(Op::List(items), span)
             }
-            _ => literal(node).or_else(|| self.derived(node))?,
+            _ => literal(node).or_else(|| tree::remains(self, node))?,
         })
-    }
-
-    /// What is left of an expression with a syntax error.
-    fn derived(&mut self, node: Node<'t>) -> Option<Operand> {
-        let parts: Box<[Operand]> = node.children().map(|part| self.expression(part)).collect();
-        (!parts.is_empty()).then(|| self.builder.emit(Op::Derived(parts), node.span()))
     }
 
     fn field_access(&mut self, node: Node<'t>) -> Option<Operand> {

@@ -8,6 +8,7 @@ use super::classes::{Class, Field};
 use super::functions::{Header, Slot};
 use super::grammar::{Kind, Role};
 use super::syntax::Node;
+use crate::spelling::capitalised;
 
 impl<'t> Lowerer<'t> {
     pub fn generate_members(&mut self, class: &Class<'t>, fields: &[Field<'t>]) {
@@ -136,7 +137,5 @@ fn has_plain_builder(class: &Class<'_>, fields: &[Field<'_>]) -> bool {
 
 fn getter_name(field: Slot<'_>) -> Name {
     let is_flag = field.declared.is_some_and(|declared| declared.simple_name() == "boolean");
-    let mut rest = field.name.chars();
-    let initial = rest.next().unwrap_or('_').to_uppercase();
-    Name::from(&format!("{}{initial}{}", if is_flag { "is" } else { "get" }, rest.as_str()))
+    Name::from([if is_flag { "is" } else { "get" }, &capitalised(&field.name)].concat())
 }

@@ -8,12 +8,14 @@ use sluice_ir::Operand;
 
 use super::grammar::Kind;
 use super::syntax::Node;
+use crate::spelling::integer;
 
 /// The value of a literal other than a float.
 pub fn literal(node: Node<'_>) -> Option<Operand> {
     Some(match node.kind() {
         Kind::String | Kind::Character => Operand::text(&*text(node)),
-        Kind::Integer => integer(node.text()).map_or(Operand::Unknown, Operand::integer),
+        Kind::Integer => integer(node.text().trim_end_matches(['l', 'L']))
+            .map_or(Operand::Unknown, Operand::integer),
         Kind::True => Operand::boolean(true),
         Kind::False => Operand::boolean(false),
         Kind::Null => Operand::NULL,
@@ -29,17 +31,6 @@ pub fn text(node: Node<'_>) -> Cow<'_, str> {
         return Cow::Owned(unescape(&block).into_owned());
     }
     unescape(source.get(1..source.len().saturating_sub(1)).unwrap_or_default())
-}
-
-fn integer(source: &str) -> Option<i64> {
-    let digits = source.trim_end_matches(['l', 'L']);
-    let (radix, digits) = match digits.as_bytes() {
-        [b'0', b'x' | b'X', ..] => (16, &digits[2..]),
-        [b'0', b'b' | b'B', ..] => (2, &digits[2..]),
-        [b'0', _, ..] => (8, &digits[1..]),
-        _ => (10, digits),
-    };
-    i64::from_str_radix(&digits.replace('_', ""), radix).ok()
 }
 
 /// Drops a text block's opening line and the margin that its lines share.

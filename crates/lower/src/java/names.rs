@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 use super::Lowerer;
 use super::grammar::{Kind, Role};
 use super::syntax::Node;
+use crate::spelling::is_capitalised;
 
 /// The field by which an instance of an inner class reaches the instance that made it.
 pub const OUTER: &str = "<outer>";
@@ -290,10 +291,6 @@ pub fn segments(mut node: Node<'_>) -> Option<Segments<'_>> {
         node = node.first()?;
     }
     None
-}
-
-pub fn is_capitalised(name: &str) -> bool {
-    name.starts_with(char::is_uppercase)
 }
 
 fn dotted(path: &[&str]) -> Name {

@@ -3,10 +3,10 @@
 use rustc_hash::FxHashMap;
 use sluice_ir::{ImportTarget, Links, ModuleId, Name, Namespace, NamespaceId};
 
-use super::names::is_capitalised;
 use crate::Project;
 use crate::namespaces::Namespaces;
 use crate::paths::parent;
+use crate::spelling::is_capitalised;
 
 /// Files without a package see one another only within a directory.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

@@ -11,6 +11,7 @@ use super::survey::global_element;
 use super::syntax::Node;
 use crate::builder::Builder;
 use crate::control::{Connective, Lowering};
+use crate::tree;
 
 impl<'t> Lowering<Node<'t>> for Lowerer<'t> {
     fn builder(&mut self) -> &mut Builder {
@@ -83,14 +84,8 @@ impl<'t> Lowerer<'t> {
                 self.builder.throw(exception);
                 Operand::Unknown
             }
-            _ => literal(node).or_else(|| self.derived(node))?,
+            _ => literal(node).or_else(|| tree::remains(self, node))?,
         })
-    }
-
-    /// What is left of an expression with a syntax error.
-    fn derived(&mut self, node: Node<'t>) -> Option<Operand> {
-        let parts: Box<[Operand]> = node.children().map(|part| self.expression(part)).collect();
-        (!parts.is_empty()).then(|| self.builder.emit(Op::Derived(parts), node.span()))
     }
 
     pub fn parts(&mut self, pieces: Vec<Piece<'t>>) -> Vec<Operand> {

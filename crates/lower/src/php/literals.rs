@@ -6,6 +6,7 @@ use sluice_ir::{Constant, Name, Operand};
 
 use super::grammar::{Kind, Role};
 use super::syntax::Node;
+use crate::spelling::integer;
 
 /// A part of a string that is written with holes or built with `.`.
 pub enum Piece<'t> {
@@ -29,14 +30,6 @@ pub fn literal(node: Node<'_>) -> Option<Operand> {
             is_pattern.then(|| pattern(&text)).flatten().unwrap_or_else(|| Operand::text(&text))
         }
     })
-}
-
-fn integer(text: &str) -> Option<i64> {
-    // File modes are octal. Other bases are rare, and an unknown number does no harm.
-    match text.strip_prefix('0').filter(|digits| !digits.is_empty()) {
-        Some(digits) => i64::from_str_radix(digits.trim_start_matches('o'), 8).ok(),
-        None => text.parse().ok(),
-    }
 }
 
 /// The value of a string without holes.

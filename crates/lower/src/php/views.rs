@@ -10,6 +10,7 @@ use super::grammar::Kind;
 use super::literals::plain_text;
 use super::syntax::Node;
 use crate::control::Lowering;
+use crate::spelling::camel_case;
 
 pub const BLADE_EXTENSION: &str = ".blade.php";
 
@@ -94,13 +95,4 @@ impl<'t> Lowerer<'t> {
         let render = self.builder.emit(Op::Free("php:render".into()), span);
         self.builder.emit(Op::Call(Callee::Value(render), arguments.into()), span);
     }
-}
-
-fn camel_case(name: &str) -> String {
-    let mut words = name.split('-');
-    let first = words.next().unwrap_or_default().to_owned();
-    words.fold(first, |all, word| {
-        let (initial, rest) = word.split_at(word.len().min(1));
-        all + &initial.to_ascii_uppercase() + rest
-    })
 }

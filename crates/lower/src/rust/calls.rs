@@ -7,10 +7,11 @@ use super::Lowerer;
 use super::chains::{MethodCall, Nature};
 use super::classes::variant_field;
 use super::grammar::{Kind, Node, Role};
-use super::paths::{Path, is_capitalised, last_segment};
+use super::paths::{Path, last_segment};
 use super::patterns::is_variant;
 use super::types::{Core, NUMBER, Type, is_cell, is_lazy, is_pointer, named_type_argument};
 use crate::control::Lowering;
+use crate::spelling::is_capitalised;
 
 pub type Operands = SmallVec<[Operand; 4]>;
 

@@ -8,10 +8,11 @@ use super::attributes::{Item, items};
 use super::definitions::item_name;
 use super::grammar::{Kind, Node, Role, Tree};
 use super::instances::is_shared_collection;
-use super::paths::{Path, is_capitalised};
+use super::paths::Path;
 use super::specifier::Form;
 use super::types::{Core, Type};
 use crate::control::Lowering;
+use crate::spelling::is_capitalised;
 
 /// The names of one module, which those inside it do not see.
 #[derive(Default)]

@@ -6,6 +6,7 @@ use std::str::Chars;
 use sluice_ir::Operand;
 
 use super::grammar::{Kind, Node};
+use crate::spelling;
 
 /// The value of a literal other than a float.
 pub fn literal(node: Node<'_>) -> Option<Operand> {
@@ -52,15 +53,10 @@ fn escape(rest: &mut Chars<'_>) -> Option<char> {
     char::from_u32(u32::from_str_radix(&digits, 16).ok()?)
 }
 
+/// A leading zero does not make a number octal.
 fn integer(source: &str) -> Option<i64> {
     let digits = source.split(['i', 'u']).next()?.replace('_', "");
-    let (radix, digits) = match digits.split_at_checked(2) {
-        Some(("0x", digits)) => (16, digits),
-        Some(("0o", digits)) => (8, digits),
-        Some(("0b", digits)) => (2, digits),
-        _ => (10, digits.as_str()),
-    };
-    i64::from_str_radix(digits, radix).ok()
+    digits.parse().ok().or_else(|| spelling::integer(&digits))
 }
 
 #[derive(Debug, PartialEq, Eq)]

@@ -61,7 +61,7 @@ const SEMANTICS: Semantics = Semantics {
     call_method: None,
 };
 
-pub fn lower(_path: &str, text: &str) -> Result<Lowered, Refusal> {
+pub fn lower(text: &str) -> Result<Lowered, Refusal> {
     let tree = parse::parse(text)?;
     let mut lowerer = Lowerer {
         builder: Builder::new(SEMANTICS, text.len()),

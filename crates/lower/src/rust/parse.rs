@@ -8,17 +8,7 @@ use crate::Refusal;
 const MAX_ATTRIBUTE_LENGTH: usize = 400;
 
 pub fn parse(text: &str) -> Result<Tree<'_>, Refusal> {
-    let tree = Tree::parse_as_is(&GRAMMAR, text)?;
-    if tree.errors.is_empty() {
-        return Ok(tree);
-    }
-    match Tree::parse_part(&GRAMMAR, text, &plainer(text), 0) {
-        Some(mut sound) => {
-            sound.comments = tree.comments;
-            Ok(sound)
-        }
-        None => Tree::parse(&GRAMMAR, text),
-    }
+    Tree::parse_respelled(&GRAMMAR, text, plainer)
 }
 
 /// The same tokens in the same places, without `~` and a lone `$` in macros, macros named like

@@ -7,6 +7,7 @@ use super::Lowerer;
 use super::grammar::{Kind, Node, Role};
 use super::specifier::{Form, GLOB, Specifier};
 use crate::control::Lowering;
+use crate::spelling::is_capitalised;
 
 pub type Path = SmallVec<[Name; 4]>;
 
@@ -14,11 +15,6 @@ pub type Path = SmallVec<[Name; 4]>;
 const MAX_SEGMENTS: usize = 32;
 /// Every path is looked up among this many of the enclosing blocks' imports.
 const MAX_LOCAL_USES: usize = 256;
-
-/// Types, traits, variants and constants are; modules and functions are not.
-pub fn is_capitalised(name: &str) -> bool {
-    name.starts_with(char::is_uppercase)
-}
 
 pub fn last_segment(path: &[Name]) -> &'static str {
     path.last().map_or("", |name| name.as_str())

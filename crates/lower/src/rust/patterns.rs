@@ -9,10 +9,11 @@ use super::classes::variant_field;
 use super::frameworks::{is_extractor, is_shared_state};
 use super::grammar::{Kind, Node, Role};
 use super::literals::literal;
-use super::paths::{Path, is_capitalised, last_segment};
+use super::paths::{Path, last_segment};
 use super::types::{Core, Type};
 use crate::builder::Label;
 use crate::control::Lowering;
+use crate::spelling::is_capitalised;
 
 /// What the lowering knows of a variable.
 #[derive(Clone, Copy, Default, PartialEq)]

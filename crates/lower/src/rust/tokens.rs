@@ -7,8 +7,8 @@ use super::Lowerer;
 use super::chains::{MethodCall, Nature};
 use super::grammar::{GRAMMAR, Kind, Node, Tree};
 use super::literals::literal;
-use super::paths::is_capitalised;
 use crate::control::Lowering;
+use crate::spelling::is_capitalised;
 
 /// Each level parses all that is inside it again, so deeper macros are only searched for variables.
 const MAX_MACRO_DEPTH: u32 = 6;

@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use sluice_ir::{Exit, Function, FunctionId, Language, Name, Span, Template, TemplateName};
+use sluice_ir::{Function, FunctionId, Language, Name, Span, Template, TemplateName};
 
 use super::markup::Position;
 use super::tags::span;
@@ -137,15 +137,7 @@ impl<'t> Translation<'t> {
         if function.name.starts_with('$') {
             function.name = Name::from(function.name.split_once('_').map_or("", |(_, own)| own));
         }
-        let returns = function.blocks.iter_mut().filter_map(|block| match &mut block.exit {
-            Exit::Return(_, span) => Some(span),
-            _ => None,
-        });
-        (function.instructions.iter_mut().map(|instruction| &mut instruction.span))
-            .chain(function.parameters.iter_mut().map(|parameter| &mut parameter.span))
-            .chain(returns)
-            .chain([&mut function.span])
-            .for_each(|span| self.restore(span));
+        function.each_span_mut(|span| self.restore(span));
     }
 
     fn restore(&self, span: &mut Span) {

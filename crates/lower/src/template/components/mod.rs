@@ -13,6 +13,7 @@ use super::tags::{is_word_character, span};
 use super::translation::{Target, Translation};
 use super::{ENTRY, PROPS};
 use crate::paths::file_name;
+use crate::spelling::capitalised;
 
 /// A component that no import names is found by its file's name.
 pub fn names(path: &str) -> Vec<TemplateName> {
@@ -96,9 +97,4 @@ impl<'t> Component<'t> {
 /// Whether a tag names a component and not an element.
 fn is_component(element: &Element<'_>) -> bool {
     element.name.contains('-') || element.name.starts_with(char::is_uppercase)
-}
-
-fn capitalised(word: &str) -> String {
-    let (initial, rest) = word.split_at(word.ceil_char_boundary(1));
-    initial.to_uppercase() + rest
 }

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::{Component, is_component};
+use crate::spelling::camel_case;
 use crate::template::markup::{self, Attribute, Element, OpenElements};
 use crate::template::tags::{Tags, find_in_code, trimmed};
 use crate::template::translation::Translation;
@@ -103,10 +104,4 @@ fn directives<'t>(component: &mut Component<'t>, element: &Element<'t>) {
         code.expression(value.clone()).write(",");
     }
     code.write("});");
-}
-
-fn camel_case(name: &str) -> String {
-    let mut words = name.split('-');
-    let first = words.next().unwrap_or_default().to_owned();
-    first + &words.map(super::capitalised).collect::<String>()
 }
