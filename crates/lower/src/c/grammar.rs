@@ -124,7 +124,7 @@ grammar_names!(Role {
     Name = "name",
     Parameters = "parameters",
     Right = "right",
-    Scope = "scope",
+
     Size = "size" | "length",
     Type = "type",
     Update = "update",
@@ -214,7 +214,7 @@ impl<'t> Node<'t> {
     }
 
     /// The last part of a name, with its template arguments.
-    pub fn unqualified(mut self) -> Self {
+    fn unqualified(mut self) -> Self {
         while let Some(name) = self.get(Role::Name).filter(|_| self.kind() == Kind::Qualified) {
             self = name;
         }

@@ -4,8 +4,8 @@ use sluice_ir::{Callee, FunctionId, FunctionKind, Name, Op, Operand, ParameterKi
 
 use super::Lowerer;
 use super::classes::Class;
-use super::frameworks::is_mapper;
 use super::grammar::{Kind, Role};
+use super::mappers::is_mapper;
 use super::syntax::Node;
 use super::types::Type;
 use crate::control::Lowering;

@@ -87,7 +87,7 @@ impl<'t> Type<'t> {
         !self.is_array && (is_number(self.base_name()) || is_formatted(self.base_name()))
     }
 
-    pub fn holds_characters(self) -> bool {
+    fn holds_characters(self) -> bool {
         matches!(self.base_name(), "char" | "byte" | "Character" | "Byte")
     }
 

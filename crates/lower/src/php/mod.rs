@@ -17,6 +17,7 @@ mod functions;
 mod grammar;
 mod include_paths;
 mod literals;
+mod loops;
 mod names;
 mod operators;
 mod output;

@@ -46,7 +46,7 @@ impl Namespace<'_> {
         })
     }
 
-    pub fn full_name(&self, symbol: Symbol, written: &str) -> String {
+    fn full_name(&self, symbol: Symbol, written: &str) -> String {
         self.explicit(symbol, written).unwrap_or_else(|| self.qualify(written))
     }
 }

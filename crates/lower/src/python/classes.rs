@@ -8,7 +8,7 @@ use sluice_ir::{
 };
 
 use super::scopes::{ClassScope, Member};
-use super::{Lowerer, dispatch, intern, is_private, last_name};
+use super::{Lowerer, dispatch, frameworks, intern, is_private, last_name};
 use crate::control::Lowering;
 
 const RECORD_DECORATORS: [&str; 6] = ["dataclass", "define", "frozen", "mutable", "attrs", "s"];
@@ -41,7 +41,7 @@ impl<'a> Lowerer<'a> {
         let outer = self.class.replace(ClassScope {
             id,
             has_bases,
-            is_tool: dispatch::is_tool(node),
+            is_tool: frameworks::is_tool(node),
             members: FxHashMap::default(),
         });
         let outer_names = std::mem::replace(&mut self.method_names, dispatch::method_names(node));

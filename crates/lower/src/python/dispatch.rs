@@ -1,7 +1,7 @@
-//! Calls that no syntax spells out: methods chosen by a built name, and those that an attribute exposes.
+//! Calls that no syntax spells out: of functions that are chosen by a built name.
 
 use ruff_python_ast::{self as ast, Expr, Operator, Stmt};
-use sluice_ir::{Callee, FunctionId, Name, Op, Operand, Span};
+use sluice_ir::{Name, Op, Span};
 
 use super::{Lowerer, intern, last_name};
 use crate::control::Lowering;
@@ -14,8 +14,6 @@ const POWERFUL: [&str; 6] =
     ["os", "subprocess", "builtins", "__builtins__", "import_module", "__import__"];
 /// A member of these that is chosen by name is a verb, and all the verbs take an address first.
 const HTTP_CLIENTS: [&str; 2] = ["requests", "httpx"];
-const TOOL_METHODS: [&str; 4] = ["execute", "run", "call", "invoke"];
-const TOOL_DECORATORS: [&str; 3] = ["register_tool", "agent_tool", "llm_tool"];
 
 impl<'a> Lowerer<'a> {
     /// `getattr(self, "on_" + name)` is any method of the class whose name starts that way.
@@ -53,66 +51,6 @@ impl<'a> Lowerer<'a> {
             self.builder.call_free("$choose", &[name], span);
         }
     }
-
-    /// `method.exposed = True` is how CherryPy's `expose` was first written.
-    pub(super) fn expose(&mut self, node: &'a ast::StmtAssign, span: Span) {
-        if let [Expr::Attribute(target)] = &node.targets[..]
-            && target.attr.as_str() == "exposed"
-            && self.class.is_some()
-            && ast::helpers::is_const_true(&node.value)
-        {
-            let target = self.expression(&target.value);
-            self.decorate_with("cherrypy", "expose", target, span);
-        }
-    }
-
-    /// Projects make tools for a language model with decorators and base classes of their own.
-    pub(super) fn register_tool(&mut self, id: FunctionId, node: &ast::StmtFunctionDef) {
-        let mut decorators = node.decorator_list.iter().map(|it| last_name(&it.expression));
-        let is_in_tool = self.class.as_ref().is_some_and(|class| class.is_tool);
-        if (is_in_tool && TOOL_METHODS.contains(&node.name.as_str()))
-            || decorators.any(|name| TOOL_DECORATORS.contains(&name))
-        {
-            let target = self.emit(Op::Function(id), &node.name);
-            self.decorate_with("framework", "tool", target, self.span(&node.name));
-        }
-    }
-
-    fn decorate_with(&mut self, module: &str, name: &str, target: Operand, span: Span) {
-        let module = self.builder.import_value(module, span);
-        let decorator = self.builder.field(module, name, span);
-        self.builder.emit(Op::Decorate { decorator, target }, span);
-    }
-
-    /// Tells the models of a loop over an archive's members that can refuse one of them.
-    pub(super) fn note_screening(&mut self, node: &'a ast::StmtFor, span: Span) {
-        let leaves = |it: &Stmt| matches!(it, Stmt::Raise(_) | Stmt::Return(_));
-        let refuses = |it: &Stmt| it.as_if_stmt().is_some_and(|it| it.body.iter().any(leaves));
-        if let Some(Expr::Attribute(method)) = node.iter.as_call_expr().map(|call| &*call.func)
-            && matches!(method.attr.as_str(), "getmembers" | "getnames")
-            && method.value.is_name_expr()
-            && node.body.iter().any(refuses)
-        {
-            let receiver = self.expression(&method.value);
-            let result = self.builder.call_method(receiver, "$screened", &[], span);
-            self.builder.discard(result);
-        }
-    }
-}
-
-/// Whether it is some kind of tool, and has the description and schema that a model is shown.
-pub fn is_tool(class: &ast::StmtClassDef) -> bool {
-    let has = |names: &[&str]| {
-        class.body.iter().any(|statement| match statement {
-            Stmt::Assign(it) => it.targets.iter().any(|it| names.contains(&last_name(it))),
-            Stmt::AnnAssign(it) => names.contains(&last_name(&it.target)),
-            Stmt::FunctionDef(it) => names.contains(&it.name.as_str()),
-            _ => false,
-        })
-    };
-    class.bases().iter().any(|base| last_name(base).ends_with("Tool"))
-        && has(&["description"])
-        && has(&["parameters", "input_schema", "args_schema", "inputs"])
 }
 
 pub fn method_names(class: &ast::StmtClassDef) -> Vec<Name> {

@@ -97,8 +97,7 @@ grammar_names!(
         Array = "array_expression",
         Tuple = "tuple_expression",
         StructLiteral = "struct_expression",
-        FieldValue = "field_initializer",
-        FieldShorthand = "shorthand_field_initializer",
+
         BaseValue = "base_field_initializer",
         Macro = "macro_invocation",
         Tokens = "token_tree",

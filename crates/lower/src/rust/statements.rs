@@ -50,7 +50,7 @@ impl Lowerer<'_> {
         });
     }
 
-    pub fn hand_over(&mut self, value: Operand, destination: Destination, span: Span) {
+    fn hand_over(&mut self, value: Operand, destination: Destination, span: Span) {
         match destination {
             Destination::Nowhere => self.builder.discard(value),
             Destination::Variable(variable) => self.builder.write(variable, value, span),

@@ -10,7 +10,7 @@ use crate::c::Dialect;
 const FIRST_ARM: &str = "if (__any_arm) {";
 const NEXT_ARM: &str = "} else if (__any_arm) {";
 const LAST_ARM: &str = "} else {";
-pub const END_OF_ARMS: &str = "} ;";
+const END_OF_ARMS: &str = "} ;";
 
 pub struct Directives<'s> {
     text: &'s str,
