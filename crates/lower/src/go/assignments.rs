@@ -71,12 +71,13 @@ impl<'t> Lowerer<'t> {
     }
 
     fn modify(&mut self, target: Node<'t>, operator: &str, operand: Operand, span: Span) {
-        let before = self.expression(target);
+        let Some(place) = self.changed_place(target) else { return };
+        let before = match target.kind() {
+            Kind::Identifier => self.expression(target),
+            _ => self.load(place, target.span()),
+        };
         let after = self.binary(operator, before, operand, span);
-        // Only a plain target is lowered twice; a larger one may nest without end.
-        if target.text().len() <= MAX_REPEATED_LENGTH && !target.text().contains("func") {
-            self.assign(target, after, false, span);
-        }
+        self.store(place, after, span);
     }
 
     pub fn variables(&mut self, node: Node<'t>) {
@@ -183,18 +184,23 @@ impl<'t> Lowerer<'t> {
         if target.text() == "_" {
             return;
         }
-        if let Some(object) = target.get(Role::Operand).filter(|_| target.kind() == Kind::Selector)
-        {
-            self.own_copy(object);
-        }
+
         let is_new = declares && target.kind() == Kind::Identifier && !self.is_in_scope(target);
         let place = match is_new {
             true => Some(Place::Variable(self.builder.declare(target.name()))),
-            false => self.place(target),
+            false => self.changed_place(target),
         };
         if let Some(place) = place {
             self.store(place, value, span);
         }
+    }
+
+    fn changed_place(&mut self, target: Node<'t>) -> Option<Place> {
+        if let Some(object) = target.get(Role::Operand).filter(|_| target.kind() == Kind::Selector)
+        {
+            self.own_copy(object);
+        }
+        self.place(target)
     }
 
     fn is_in_scope(&self, name: Node<'t>) -> bool {

@@ -53,7 +53,9 @@ impl<'t> Lowerer<'t> {
                 self.builder.emit(Op::Outcome { value, truth: Some(true) }, span)
             }
             Kind::Identifier | Kind::Selector if source.is_failure() => Operand::boolean(true),
-            Kind::Call if source.called_name() != "recover" => self.builder.number(value, span),
+            Kind::Call if source.called_name() != "recover" && !looks_up_error_text(source) => {
+                self.builder.number(value, span)
+            }
             _ => value,
         }
     }
@@ -75,6 +77,15 @@ pub fn is_error_name(name: &str) -> bool {
     matches!(stem, "err" | "er")
         || stem.ends_with("Err")
         || (stem.len() == 4 && stem.ends_with("err"))
+}
+
+/// `query.Get("error")`, which is text whatever its variable is called.
+fn looks_up_error_text(call: Node<'_>) -> bool {
+    let mut arguments = call.items(Role::Arguments);
+    let (Some(key), None) = (arguments.next(), arguments.next()) else { return false };
+    key.kind() == Kind::String
+        && !key.text().contains(' ')
+        && key.text().to_ascii_lowercase().contains("err")
 }
 
 /// `ErrNotFound` and `errClosed`.
