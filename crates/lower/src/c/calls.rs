@@ -139,7 +139,11 @@ impl<'t> Lowerer<'t> {
     fn appended(&mut self, call: Node<'t>) -> Option<Operand> {
         let (mut text, mut parts) = (call, Vec::new());
         while let Some((object, "append" | "push_back")) = method_call(text) {
-            parts.extend(text.without_parentheses().items(Role::Arguments).next());
+            // `append(count, character)` starts with a number.
+            let arguments = || text.without_parentheses().items(Role::Arguments);
+            parts.extend(
+                arguments().find(|&it| !self.type_of(it).is_number()).or(arguments().next()),
+            );
             text = object;
         }
         if parts.is_empty() || !self.type_of(text).is_string() {

@@ -61,14 +61,7 @@ impl<'t> Lowerer<'t> {
     pub fn bind(&mut self, declared: &Declared<'t>, value: Operand) {
         let span = declared.span;
         if let Some(names) = declared.name.filter(|name| name.kind() == Kind::Bindings) {
-            for (name, field) in
-                names.children().zip(["first"].into_iter().chain(std::iter::repeat("second")))
-            {
-                let part = self.builder.field(value, field, span);
-                let variable = self.builder.declare(name.name());
-                self.builder.write(variable, part, span);
-            }
-            return;
+            return self.bind_parts(names, declared, value);
         }
         let mut kind = declared.kind;
         if let (Base::Unknown, 0, Some(value)) = (kind.base, kind.levels, declared.value) {
@@ -77,6 +70,24 @@ impl<'t> Lowerer<'t> {
         let variable = self.builder.declare(declared.own_name());
         self.known.variable_types.insert(variable, kind);
         self.builder.write(variable, value, span);
+    }
+
+    /// `auto [a, b] = whole`. Two parts of a whole whose class is out of view are those of a pair.
+    fn bind_parts(&mut self, names: Node<'t>, declared: &Declared<'t>, whole: Operand) {
+        let fields = match declared.value.and_then(|value| self.own_class(self.type_of(value))) {
+            Some(class) => class.fields.clone(),
+            None if names.children().count() == 2 => vec!["first".into(), "second".into()],
+            None => Vec::new(),
+        };
+        for (index, name) in names.children().enumerate() {
+            let op = match fields.get(index) {
+                Some(&field) => Op::Field { object: whole, key: Operand::text(field) },
+                None => Op::Derived([whole].into()),
+            };
+            let part = self.builder.emit(op, declared.span);
+            let variable = self.builder.declare(name.name());
+            self.builder.write(variable, part, declared.span);
+        }
     }
 
     /// `File in(path);` reads as a function's declaration unless `path` is known to be a value.

@@ -179,9 +179,10 @@ impl<'t> Lowerer<'t> {
         let iterable = self.part(node, Role::Value);
         let span = node.get(Role::Name).unwrap_or(node).span();
         let item = node.get(Role::Value).and_then(|holder| self.item_type(holder));
+        let has_characters = node.get(Role::Value).is_some_and(|it| self.gives_character(it));
         let body = |this: &mut Self, element| {
             let declared = Type::of(node).filter(|it| it.base_name() != "var").or(item);
-            let is_number = declared.is_some_and(Type::is_number);
+            let is_number = declared.is_some_and(Type::is_number) && !has_characters;
             let element = if is_number { this.builder.number(element, span) } else { element };
             this.local(node.own_name(), declared, element, span);
             this.body(node, Role::Body);

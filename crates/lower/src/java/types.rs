@@ -140,11 +140,14 @@ impl<'t> Lowerer<'t> {
         self.typed(value, declared, span)
     }
 
-    /// Whether an expression gives a character or byte, which stays text when held in an `int`.
+    /// Whether an expression gives characters or bytes, which stay text when held in an `int`.
     pub fn gives_character(&self, expression: Node<'t>) -> bool {
         let expression = expression.without_parentheses();
         if expression.kind() == Kind::Call {
-            return matches!(expression.own_name().as_str(), "read" | "charAt" | "codePointAt");
+            return matches!(
+                expression.own_name().as_str(),
+                "read" | "charAt" | "codePointAt" | "toCharArray" | "getBytes"
+            );
         }
         let holder = expression.get(Role::Array).unwrap_or(expression);
         holder.kind() == Kind::Identifier

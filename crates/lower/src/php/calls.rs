@@ -52,11 +52,7 @@ impl<'t> Lowerer<'t> {
                 }
                 None => self.expression(node),
             };
-            Some(match argument.get(Role::Name) {
-                Some(name) => Argument::Keyword(name.name(), value),
-                None if node.kind() == Kind::Spread => Argument::Spread(value),
-                None => Argument::Positional(value),
-            })
+            Some(passed(argument, value, node.kind() == Kind::Spread))
         };
         arguments.filter_map(argument).collect()
     }
@@ -110,14 +106,11 @@ impl<'t> Lowerer<'t> {
         let is_registered = callee.kind() == Kind::Subscript;
         let callee = self.callee_of(callee, call.span());
         let mut arguments = Vec::new();
-        for node in call.arguments().skip(skip) {
+        for argument in call.items(Role::Arguments).skip(skip) {
+            let Some(node) = argument.children().last() else { continue };
             let value = self.expression(node);
             let is_spread = node.kind() == Kind::Spread || call.is_call_of("call_user_func_array");
-            arguments.push(if is_spread {
-                Argument::Spread(value)
-            } else {
-                Argument::Positional(value)
-            });
+            arguments.push(passed(argument, value, is_spread));
         }
         let result = self.builder.emit(Op::Call(callee, arguments.into()), call.span());
         if is_registered {
@@ -196,6 +189,14 @@ impl<'t> Lowerer<'t> {
         } else {
             object
         })
+    }
+}
+
+fn passed(argument: Node<'_>, value: Operand, is_spread: bool) -> Argument {
+    match argument.get(Role::Name) {
+        Some(name) => Argument::Keyword(name.name(), value),
+        None if is_spread => Argument::Spread(value),
+        None => Argument::Positional(value),
     }
 }
 

@@ -46,7 +46,10 @@ impl<'t> Lowerer<'t> {
                     let is_old_style = !has_constructor && self.namespace.name.is_empty();
                     self.method(class, member, is_old_style && member.own_name() == name);
                 }
-                Kind::Constants | Kind::Properties => self.fields(id, class, member),
+                Kind::Constants | Kind::Properties => {
+                    self.fields(id, class, member);
+                    self.hooks(member);
+                }
                 Kind::EnumCase => {
                     let case = self.builder.call(Callee::New(class), &[], member.span());
                     self.static_member(id, member.own_name(), case, member);
@@ -103,6 +106,23 @@ impl<'t> Lowerer<'t> {
                 self.static_member(id, name, value, element);
             } else {
                 self.property_type(class, node, name);
+            }
+        }
+    }
+
+    /// A `get` hook that computes its property is a getter. Other hooks work on a stored value,
+    /// which is read and written as if they were not there.
+    fn hooks(&mut self, declaration: Node<'t>) {
+        let name = declaration.find(Kind::Property).map_or("", Node::own_name);
+        let stored = format!("$this->{}", name.trim_start_matches('$'));
+        let hooks = declaration.find(Kind::Hooks).into_iter().flat_map(Node::children);
+        for hook in hooks.filter(|hook| hook.get(Role::Body).is_some()) {
+            let is_get = hook.find(Kind::Name).is_some_and(|it| it.is_name("get"));
+            if is_get && !hook.text().contains(&stored) {
+                let getter = self.function(hook, FunctionKind::Getter, scope_of(hook));
+                self.builder.function_mut(getter).name = name.into();
+            } else {
+                self.function(hook, FunctionKind::Method, scope_of(hook));
             }
         }
     }

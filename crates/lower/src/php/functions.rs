@@ -78,7 +78,7 @@ impl<'t> Lowerer<'t> {
             node.children().any(|child| matches!(child.text(), "private" | "protected"));
         self.in_scope(Scope { result_type: node.get(Role::Type), ..scope }, |this| {
             this.prepare_includes(span);
-            if matches!(kind, FunctionKind::Method | FunctionKind::Constructor) {
+            if !matches!(kind, FunctionKind::Plain | FunctionKind::StaticMethod) {
                 this.bind_this();
             }
             let may_be_handler = match kind {

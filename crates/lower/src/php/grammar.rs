@@ -29,6 +29,7 @@ grammar_names!(
         Method = "method_declaration",
         Properties = "property_declaration",
         Property = "property_element",
+        Hooks = "property_hook_list",
         Static = "static_modifier",
         Reference = "reference_modifier",
         Parameter = "simple_parameter",

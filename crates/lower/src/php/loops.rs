@@ -112,7 +112,8 @@ impl<'t> Lowerer<'t> {
         value: Node<'t>,
     ) -> Option<Rewrite<'t>> {
         if value.kind() == Kind::ByReference {
-            let is_assigned = self.scope.usage(value.variable()?).value.is_some();
+            let usage = self.scope.usage(value.variable()?);
+            let is_assigned = usage.value.is_some() || usage.is_extended;
             let body = node.get(Role::Body)?.text();
             let may_skip = body.contains("continue") || body.contains("break");
             return (is_assigned && !may_skip).then_some(Rewrite::InPlace);

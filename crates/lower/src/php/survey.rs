@@ -29,6 +29,8 @@ pub struct Usage<'t> {
     /// It is written as `$a[key] = …`, or as `$a[] = …`.
     pub is_keyed: bool,
     pub is_appended: bool,
+    /// It is written as `$a .= …`.
+    pub is_extended: bool,
     pub is_called: bool,
 }
 
@@ -98,6 +100,7 @@ impl<'t> Survey<'t> {
             Kind::Assignment => self.target(node.first()?, node.get(Role::Right)),
             Kind::CompoundAssignment | Kind::ReferenceAssignment | Kind::Update | Kind::Catch => {
                 self.target(node.get(Role::Name).or(node.first())?, None);
+                self.usage(node.first()?)?.is_extended |= node.operator() == ".=";
             }
             Kind::ForEach => self.target(node.children().nth(1)?, None),
             Kind::Unset => node.children().for_each(|target| self.target(target, None)),

@@ -1,9 +1,7 @@
 //! Functions, methods, lambdas and their decorators.
 
 use ruff_python_ast::{self as ast, Decorator, Expr, Stmt};
-use sluice_ir::{
-    Callee, FunctionId, FunctionKind, Name, Op, Operand, ParameterKind, Span, VariableId,
-};
+use sluice_ir::{FunctionId, FunctionKind, Name, Op, Operand, ParameterKind, Span, VariableId};
 
 use super::annotations::markers;
 use super::scopes::Member;
@@ -51,7 +49,7 @@ struct Parameter {
 impl<'a> Lowerer<'a> {
     pub(super) fn function_definition(&mut self, node: &'a ast::StmtFunctionDef) {
         let has = |name| has_decorator(&node.decorator_list, name);
-        if has("overload") {
+        if has("overload") && node.body.iter().all(is_stub) {
             return;
         }
         self.declare_type_parameters(node.type_params.as_deref());

@@ -323,7 +323,11 @@ impl Lowerer<'_> {
             }
             _ => {
                 let current = self.expression(place);
-                self.store_back(current, value, span);
+                let untyped = match self.builder.definition(current) {
+                    Some(&Op::Typed { value: field, .. }) => field,
+                    _ => current,
+                };
+                self.store_back(untyped, value, span);
             }
         }
     }

@@ -145,8 +145,12 @@ impl Lowerer<'_> {
                 };
                 self.either(span, made, null)
             }
-            ("get_or_init" | "get_or_try_init" | "get_or_insert_with", 1) => {
-                self.apply(argument?, &[])
+            ("get_or_init" | "get_or_try_init", 1) => self.apply(argument?, &[]),
+            ("get_or_insert_with", 1) => {
+                let value = self.fold(call, same, |this| this.apply_some(argument, &[]));
+                let present = wrap(self, value);
+                self.store_back(receiver, present, span);
+                value
             }
             _ => return None,
         })

@@ -197,7 +197,11 @@ impl Lowerer<'_> {
             is_placed &= !is_rest;
             let item = match part.kind() {
                 Kind::Token | Kind::RestPattern => continue,
-                _ if is_rest => value,
+                _ if is_rest => {
+                    let start = Operand::integer(index as i64);
+                    self.builder
+                        .emit(Op::Slice { object: value, start, end: Operand::NULL }, part.span())
+                }
                 _ if is_placed => self.position(value, index, part.span()),
                 _ => self.builder.emit(Op::Element(value), part.span()),
             };
