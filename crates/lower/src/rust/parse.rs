@@ -12,16 +12,18 @@ pub fn parse(text: &str) -> Result<Tree<'_>, Refusal> {
 }
 
 /// The same tokens in the same places, without `~` and a lone `$` in macros, macros named like
-/// keywords, and attributes on fields of patterns and on expressions. Literals may change too,
-/// which does no harm, as their text is read from the original.
+/// keywords, `&_` as a parameter's type, and attributes on fields of patterns and on expressions.
+/// Literals may change too, which does no harm, as their text is read from the original.
 fn plainer(text: &str) -> String {
     let mut bytes = text.as_bytes().to_vec();
-    for (index, found) in text.match_indices(['~', '$', '!', '#']) {
+    for (index, found) in text.match_indices(['~', '$', '!', '#', '&']) {
         let rest = &text[index + 1..];
         match found {
             "$" if rest
                 .starts_with(|next: char| next == '(' || next == '_' || next.is_alphabetic()) => {}
             "$" | "~" => bytes[index] = b'-',
+            "&" if rest.starts_with("_)") || rest.starts_with("_,") => bytes[index + 1] = b'x',
+            "&" => {}
             "!" => {
                 let start =
                     text[..index].trim_end_matches(|c: char| c.is_ascii_alphanumeric()).len();
