@@ -84,7 +84,11 @@ impl<'t> Lowerer<'t> {
             _ if node.has_modifier("static") => FunctionKind::StaticMethod,
             _ => FunctionKind::Method,
         };
-        let (return_type, span) = (Type::of(node), node.span());
+        let (return_type, mut span) = (Type::of(node), node.span());
+        if !self.builder.is_top_level() {
+            // A trace shows where a local class's method starts, which is not its `@Override`.
+            span.start = node.get(Role::Type).unwrap_or(node).span().start;
+        }
         let header = Header { name: node.own_name(), kind, return_type, span };
         let id = self.function(header, |this| {
             this.bind_type_variables(node);

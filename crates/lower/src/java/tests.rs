@@ -28,6 +28,13 @@ fn an_annotation_may_stand_before_the_dots_of_varargs() {
 }
 
 #[test]
+fn a_method_of_a_local_class_starts_after_its_annotations() {
+    let text = in_method("new Task() { @Override void run() {} };");
+    let module = lower(&text).unwrap().module;
+    assert_eq!(&text[module.functions.last().unwrap().span.range()], "void run() {}");
+}
+
+#[test]
 fn imports_lead_to_packages_wherever_their_files_are() {
     let files = [
         ("A.java", "package a; import static b.B.*; import b.lib.*; class A extends b.C {}"),
