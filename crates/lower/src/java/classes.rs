@@ -46,13 +46,13 @@ impl<'t> Lowerer<'t> {
     pub fn top_level_class(&mut self, node: Node<'t>) -> Class<'t> {
         let class = self.declare_class(node, body_members(node), None);
         self.builder.export(class.name, class.variable);
-        self.types.push(class.binding());
+        self.types.bind(class.binding());
         class
     }
 
     pub fn local_class(&mut self, node: Node<'t>) {
         let class = self.declare_class(node, body_members(node), None);
-        self.types.push(class.binding());
+        self.types.bind(class.binding());
         self.define_class(&class);
     }
 
@@ -177,7 +177,7 @@ impl<'t> Lowerer<'t> {
             .map(|method| (method.own_name(), method.has_modifier("static")));
         let methods: FxHashMap<Name, bool> = components.chain(methods).collect();
         self.bind_type_variables(class.node);
-        self.types.extend(class.nested.iter().map(Class::binding));
+        class.nested.iter().for_each(|nested| self.types.bind(nested.binding()));
         self.classes.push(ClassScope {
             id: class.id,
             name: class.name,

@@ -1,5 +1,6 @@
 //! Members that the compiler writes for a record, or Lombok for an annotated class.
 
+use rustc_hash::FxHashSet;
 use sluice_ir::{Callee, FunctionKind, Name, Operand};
 
 use super::Lowerer;
@@ -16,7 +17,7 @@ impl<'t> Lowerer<'t> {
         if class.node.kind() == Kind::Record {
             let components: Vec<Slot<'t>> = fields.map(|field| field.slot).collect();
             self.field_constructor(class, &components);
-            components.into_iter().for_each(|slot| self.accessor(class, slot.name, slot));
+            self.accessors(class, components.into_iter().map(|slot| (slot.name, slot)));
         } else if self.imports.any_from("lombok")
             || class.node.annotations().any(|it| it.text().starts_with("@lombok."))
         {
@@ -42,11 +43,10 @@ impl<'t> Lowerer<'t> {
             self.builder_members(class, fields);
         }
         let gets_all = class_has(&["Getter", "Data", "Value"]);
-        for &Field { slot, .. } in fields {
-            if gets_all || find_annotation(slot.declaration, &["Getter"]).is_some() {
-                self.accessor(class, getter_name(slot), slot);
-            }
-        }
+        let has_getter =
+            |slot: &Slot<'t>| gets_all || find_annotation(slot.declaration, &["Getter"]).is_some();
+        let slots = fields.iter().map(|field| field.slot).filter(has_getter);
+        self.accessors(class, slots.map(|slot| (getter_name(slot), slot)));
     }
 
     /// An instance serves as its own builder, which keeps its fields apart.
@@ -99,16 +99,19 @@ impl<'t> Lowerer<'t> {
         });
     }
 
-    /// A method that gives a field, unless the class has its own.
-    fn accessor(&mut self, class: &Class<'t>, name: Name, field: Slot<'t>) {
-        let is_written = |&member: &Node<'t>| {
-            member.kind() == Kind::Method
-                && member.get(Role::Name).is_some_and(|written| name == written.text())
-                && Slot::parameters(member).next().is_none()
+    /// A method of each name that gives its field, unless the class has its own.
+    fn accessors(&mut self, class: &Class<'t>, fields: impl Iterator<Item = (Name, Slot<'t>)>) {
+        let takes_nothing = |member: &Node<'t>| {
+            member.kind() == Kind::Method && Slot::parameters(*member).next().is_none()
         };
-        if class.members.iter().any(is_written) {
-            return;
+        let written: FxHashSet<Name> =
+            class.members.iter().copied().filter(takes_nothing).map(Node::own_name).collect();
+        for (name, field) in fields.filter(|(name, _)| !written.contains(name)) {
+            self.accessor(name, field);
         }
+    }
+
+    fn accessor(&mut self, name: Name, field: Slot<'t>) {
         let Slot { declared, span, .. } = field;
         self.function(
             Header { name, kind: FunctionKind::Method, return_type: None, span },

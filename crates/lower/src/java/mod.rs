@@ -29,10 +29,10 @@ pub(crate) mod view;
 mod views;
 
 use rustc_hash::FxHashMap;
-use sluice_ir::{Name, Semantics, VariableId};
+use sluice_ir::{Semantics, VariableId};
 
 use self::grammar::Kind;
-use self::names::{ClassScope, Imports, TypeBinding};
+use self::names::{ClassScope, Imports, TypeScope};
 pub use self::pages::drop_numeric_properties;
 pub use self::resolve::resolve;
 use self::syntax::{GRAMMAR, Node};
@@ -68,7 +68,7 @@ fn lower_as(text: &str, is_page: bool) -> Result<Lowered, Refusal> {
         builder: Builder::new(SEMANTICS, text.len()),
         imports: Imports::default(),
         classes: Vec::new(),
-        types: Vec::new(),
+        types: TypeScope::default(),
         variable_types: FxHashMap::default(),
         return_type: None,
         yield_target: None,
@@ -85,8 +85,7 @@ struct Lowerer<'t> {
     imports: Imports<'t>,
     /// The classes around the code being lowered, outermost first.
     classes: Vec<ClassScope>,
-    /// The classes and type variables in scope that this file declares, innermost last.
-    types: Vec<(Name, TypeBinding)>,
+    types: TypeScope,
     variable_types: FxHashMap<VariableId, Type<'t>>,
     return_type: Option<Type<'t>>,
     /// The result and the end of the innermost `switch` expression.

@@ -51,6 +51,34 @@ pub enum TypeBinding {
     Variable(Option<Name>),
 }
 
+/// The classes and type variables in scope that the file declares.
+#[derive(Default)]
+pub struct TypeScope {
+    visible: FxHashMap<Name, TypeBinding>,
+    /// Each name that is bound, innermost last, with what it meant before.
+    hidden: Vec<(Name, Option<TypeBinding>)>,
+}
+
+impl TypeScope {
+    pub fn bind(&mut self, (name, binding): (Name, TypeBinding)) {
+        self.hidden.push((name, self.visible.insert(name, binding)));
+    }
+
+    pub fn depth(&self) -> usize {
+        self.hidden.len()
+    }
+
+    /// Forgets what has been bound since it had that depth.
+    pub fn return_to(&mut self, depth: usize) {
+        for (name, before) in self.hidden.drain(depth..).rev() {
+            match before {
+                Some(binding) => self.visible.insert(name, binding),
+                None => self.visible.remove(&name),
+            };
+        }
+    }
+}
+
 /// Something that can be read and assigned.
 #[derive(Clone, Copy)]
 pub enum Place {
@@ -203,7 +231,7 @@ impl Lowerer<'_> {
 /// Classes.
 impl Lowerer<'_> {
     pub fn type_binding(&self, name: Name) -> Option<TypeBinding> {
-        self.types.iter().rev().find(|(bound, _)| *bound == name).map(|&(_, binding)| binding)
+        self.types.visible.get(&name).copied()
     }
 
     /// The class from which the member `name` is imported.

@@ -34,11 +34,11 @@ impl<'t> Lowerer<'t> {
     }
 
     pub fn scoped(&mut self, lower: impl FnOnce(&mut Self)) {
-        let types = self.types.len();
+        let types = self.types.depth();
         self.builder.push_scope();
         lower(self);
         self.builder.pop_scope();
-        self.types.truncate(types);
+        self.types.return_to(types);
     }
 
     fn labelled(&mut self, node: Node<'t>, label: Option<Name>) {

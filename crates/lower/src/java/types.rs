@@ -160,10 +160,11 @@ impl<'t> Lowerer<'t> {
     pub fn bind_type_variables(&mut self, declaration: Node<'t>) {
         let parameters =
             declaration.find(Kind::TypeParameters).into_iter().flat_map(Node::children);
-        self.types.extend(parameters.filter_map(|parameter| {
-            let name = parameter.find(Kind::Identifier)?.name();
-            Some((name, TypeBinding::Variable(bound(parameter.text()))))
-        }));
+        for parameter in parameters {
+            if let Some(name) = parameter.find(Kind::Identifier) {
+                self.types.bind((name.name(), TypeBinding::Variable(bound(parameter.text()))));
+            }
+        }
     }
 }
 

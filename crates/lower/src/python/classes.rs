@@ -73,8 +73,10 @@ impl<'a> Lowerer<'a> {
             RecordField { name, default, span: self.span(target) }
         });
         let mut fields: Vec<RecordField> = Vec::new();
+        let mut positions = FxHashMap::default();
         for field in bases.flatten().copied().chain(own) {
-            match fields.iter_mut().find(|earlier| earlier.name == field.name) {
+            let position = *positions.entry(field.name).or_insert(fields.len());
+            match fields.get_mut(position) {
                 Some(earlier) => *earlier = field,
                 None => fields.push(field),
             }

@@ -105,8 +105,11 @@ impl<'a> Lowerer<'a> {
             block.iter().for_each(|statement| bindings.statement(statement));
         }
         if let (Some(first), Some(last)) = (body.first(), body.last()) {
+            let scopes = &mut bindings.inner_scopes;
+            scopes.sort_unstable_by_key(|scope| scope.start());
             for &(offset, name) in self.source.walrus_targets(first.range().cover(last.range())) {
-                if !bindings.inner_scopes.iter().any(|scope| scope.contains(offset)) {
+                let next = scopes.get(scopes.partition_point(|scope| scope.end() <= offset));
+                if !next.is_some_and(|scope| scope.contains(offset)) {
                     bindings.bound.push(name);
                 }
             }
