@@ -1,7 +1,7 @@
-use sluice_ir::{Callee, Constant, Links, Module, ModuleId, Op, Operand};
+use sluice_ir::{Callee, Links, Module, ModuleId, Op, Operand, Program};
 
-use crate::testing::operations;
-use crate::{Language, Lowered, Project, Refusal};
+use crate::testing::{linked, operations, written_texts};
+use crate::{Language, Lowered, Refusal};
 
 fn lower(path: &str, text: &str) -> Result<Lowered, Refusal> {
     crate::lower(Language::C, path, text)
@@ -31,11 +31,8 @@ fn assert_calls(path: &str, text: &str, expected: &[&str]) {
 
 /// The files that define what the first file calls `name`.
 fn definers(files: &[(&str, &str)], name: &str) -> Vec<ModuleId> {
-    let modules: Vec<Module> =
-        files.iter().map(|(path, text)| lower(path, text).unwrap().module).collect();
-    let paths: Vec<String> = files.iter().map(|(path, _)| path.to_string()).collect();
-    let Links { namespaces, imports, .. } =
-        super::resolve(&Project { modules: &modules, paths: &paths, manifests: &[] });
+    let Program { modules, links: Links { namespaces, imports, .. }, .. } =
+        linked(Language::C, files);
     let index = modules[0].imports.iter().position(|import| *import == name).unwrap();
     let values = imports[0][index].namespace.iter().flat_map(|id| &namespaces[id.index()].values);
     values.map(|&(module, _)| module).collect()
@@ -179,11 +176,7 @@ fn macros_that_multiply_stop_expanding() {
 fn strings_lose_their_escapes() {
     let text = "void f(const char *a) { a = \"\\x41\\101\\t\" L\"b\"; a = R\"x(\\n\")x\"; a = \"%\" PRIu64; }";
     let module = lower("a.cpp", text).unwrap().module;
-    let texts = operations(&module).filter_map(|op| match op {
-        Op::Write(_, Operand::Constant(Constant::Text(text))) => Some(text.as_str()),
-        _ => None,
-    });
-    assert_eq!(texts.collect::<Vec<_>>(), ["AA\tb", "\\n\"", "%d"]);
+    assert_eq!(written_texts(&module), ["AA\tb", "\\n\"", "%d"]);
 }
 
 /// Any sequence of tokens gives a module whose spans can be cut out of the text.

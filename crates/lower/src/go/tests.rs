@@ -1,10 +1,10 @@
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
-use sluice_ir::{Constant, Links, Module, Op, Operand};
+
+use sluice_ir::{Constant, Program};
 
 use super::imports::{library_name, likely_name};
-use crate::testing::{called_methods, operations};
-use crate::{Language, Lowered, Project, Refusal};
+use crate::testing::{called_methods, linked, seeded, written_constants};
+use crate::{Language, Lowered, Refusal};
 
 fn lower(text: &str) -> Result<Lowered, Refusal> {
     crate::lower(Language::Go, "a.go", text)
@@ -14,28 +14,11 @@ fn in_function(code: &str) -> String {
     format!("package a\nfunc f(a string) {{\n{code}\n}}\n")
 }
 
-fn written_constants(code: &str) -> Vec<Constant> {
-    let constant = |op: &Op| match *op {
-        Op::Write(_, Operand::Constant(constant)) => Some(constant),
-        _ => None,
-    };
-    operations(&lower(&in_function(code)).unwrap().module).filter_map(constant).collect()
-}
-
-fn linked(files: &[(&str, &str)]) -> (Vec<Module>, Vec<String>, Links) {
-    let owned = files.iter().map(|(path, text)| (path.to_string(), text.to_string()));
-    let (manifests, sources): (Vec<_>, Vec<_>) = owned.partition(|it| it.0.ends_with("go.mod"));
-    let modules: Vec<Module> = sources.iter().map(|it| lower(&it.1).unwrap().module).collect();
-    let paths: Vec<String> = sources.into_iter().map(|it| it.0).collect();
-    let project = Project { modules: &modules, paths: &paths, manifests: &manifests };
-    let links = super::resolve(&project);
-    (modules, paths, links)
-}
-
 /// The files that importing `path` leads to from `app/main.go`.
 fn imported(others: &[(&str, &str)], path: &str) -> Vec<String> {
     let main = format!("package main\nimport \"{path}\"\n");
-    let (modules, paths, links) = linked(&[&[("app/main.go", main.as_str())], others].concat());
+    let Program { modules, paths, links, .. } =
+        linked(Language::Go, &[&[("app/main.go", main.as_str())], others].concat());
     let index = modules[0].imports.iter().position(|import| *import == path).unwrap();
     let package = links.imports[0][index].namespace.map(|id| &links.namespaces[id.index()]);
     package.iter().flat_map(|it| &it.modules).map(|id| paths[id.index()].clone()).collect()
@@ -85,12 +68,21 @@ fn major_versions_share_their_names() {
 
 #[test]
 fn an_interface_is_implemented_by_the_types_with_all_its_methods() {
-    let (modules, _, links) = linked(&[
-        ("a/a.go", "package a\ntype R interface { Read(n int) }\ntype RW interface { R; Write() }"),
-        ("b/b.go", "package b\ntype Both struct { Half }\ntype Half struct{}\ntype Odd struct{}"),
-        ("b/c.go", "package b\nfunc (Both) Write() {}\nfunc (*Half) Read(n int) {}"),
-        ("b/d.go", "package b\nfunc (Odd) Read(n string) {}\nfunc (Odd) Write() {}"),
-    ]);
+    let Program { modules, links, .. } = linked(
+        Language::Go,
+        &[
+            (
+                "a/a.go",
+                "package a\ntype R interface { Read(n int) }\ntype RW interface { R; Write() }",
+            ),
+            (
+                "b/b.go",
+                "package b\ntype Both struct { Half }\ntype Half struct{}\ntype Odd struct{}",
+            ),
+            ("b/c.go", "package b\nfunc (Both) Write() {}\nfunc (*Half) Read(n int) {}"),
+            ("b/d.go", "package b\nfunc (Odd) Read(n string) {}\nfunc (Odd) Write() {}"),
+        ],
+    );
     let symbol = |(module, id): sluice_ir::Definition| modules[module.index()].symbol(id);
     let pairs = links.implementations.iter().map(|&(one, other)| [symbol(one), symbol(other)]);
     let expected = [["R", "Half.Read"], ["RW", "Both.Write"], ["RW", "Half.Read"]];
@@ -101,8 +93,12 @@ fn an_interface_is_implemented_by_the_types_with_all_its_methods() {
 fn literals_and_counted_constants_have_their_values() {
     let code = r#"a = "\x41\101\u0041\t\""; a = `\n`; a = '\''; a = 0o17; a = 017; a = 0x_f"#;
     let texts = ["AAA\t\"", "\\n", "'"].map(|text| Constant::Text(text.into()));
-    assert_eq!(written_constants(code), [texts, [Constant::Integer(15); 3]].concat());
-    let counted = written_constants("const (\n_ = iota\none\ntwo\n)");
+    assert_eq!(
+        written_constants(&lower(&in_function(code)).unwrap().module),
+        [texts, [Constant::Integer(15); 3]].concat()
+    );
+    let counted =
+        written_constants(&lower(&in_function("const (\n_ = iota\none\ntwo\n)")).unwrap().module);
     assert_eq!(counted, [1, 2].map(Constant::Integer));
 }
 
@@ -157,11 +153,7 @@ fn long_chains_are_not_nesting() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::with_cases(200)
-    })]
+    #![proptest_config(seeded(200))]
 
     #[test]
     fn whatever_is_cut_out_the_blocks_hold_each_instruction_once(

@@ -1,7 +1,7 @@
-use sluice_ir::{Constant, Links, Module, ModuleId, Op, Operand};
+use sluice_ir::{Links, ModuleId, Program};
 
-use crate::testing::{called_methods, operations};
-use crate::{Language, Lowered, Project, Refusal};
+use crate::testing::{called_methods, linked, written_texts};
+use crate::{Language, Lowered, Refusal};
 
 fn lower(text: &str) -> Result<Lowered, Refusal> {
     crate::lower(Language::Java, "A.java", text)
@@ -13,10 +13,8 @@ fn in_method(code: &str) -> String {
 
 /// The files that the first file's import of `specifier` leads to.
 fn imported(files: &[(&str, &str)], specifier: &str) -> Vec<ModuleId> {
-    let modules: Vec<Module> = files.iter().map(|(_, text)| lower(text).unwrap().module).collect();
-    let paths: Vec<String> = files.iter().map(|(path, _)| path.to_string()).collect();
-    let Links { namespaces, imports, .. } =
-        super::resolve(&Project { modules: &modules, paths: &paths, manifests: &[] });
+    let Program { modules, links: Links { namespaces, imports, .. }, .. } =
+        linked(Language::Java, files);
     let index = modules[0].imports.iter().position(|import| *import == specifier).unwrap();
     imports[0][index].namespace.map(|id| namespaces[id.index()].modules.clone()).unwrap_or_default()
 }
@@ -97,11 +95,5 @@ fn strings_lose_their_escapes_and_margins() {
         "a = \"\\u0041\\101\\t\"; a = \"\"\"\n    one \\\n    two\n      \\\"three\"\"\";",
     );
     let module = lower(&code).unwrap().module;
-    let texts: Vec<&str> = operations(&module)
-        .filter_map(|op| match op {
-            Op::Write(_, Operand::Constant(Constant::Text(text))) => Some(text.as_str()),
-            _ => None,
-        })
-        .collect();
-    assert_eq!(texts, ["AA\t", "one two\n  \"three"]);
+    assert_eq!(written_texts(&module), ["AA\t", "one two\n  \"three"]);
 }

@@ -1,16 +1,13 @@
 use sluice_ir::{Language, Module, Op};
 
-use crate::{Lowered, Project, Refusal};
+use crate::{Lowered, Project, Refusal, testing};
 
 fn lower(path: &str, text: &str) -> Result<Lowered, Refusal> {
     crate::lower(Language::JavaScript, path, text)
 }
 
 fn free_names(module: &Module) -> Vec<&'static str> {
-    let instructions = module.functions.iter().flat_map(|function| &function.instructions);
-    let mut names: Vec<_> = instructions
-        .filter_map(|it| if let Op::Free(name) = it.op { Some(name.as_str()) } else { None })
-        .collect();
+    let mut names = testing::free_names(module);
     names.sort_unstable();
     names
 }
@@ -191,11 +188,7 @@ fn names_a_dependency_by_its_newest_allowed_version() {
 }
 
 proptest::proptest! {
-    #![proptest_config(proptest::test_runner::Config {
-        cases: 64,
-        rng_seed: proptest::test_runner::RngSeed::Fixed(1321),
-        ..Default::default()
-    })]
+    #![proptest_config(testing::seeded(64))]
 
     #[test]
     fn inserted_instructions_leave_the_others_linked(

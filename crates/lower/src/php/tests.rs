@@ -1,29 +1,21 @@
 use proptest::prelude::*;
-use sluice_ir::{Constant, Module, ModuleId, Name, Op, Operand};
+use sluice_ir::{Constant, ModuleId, Name, Program};
 
 use super::blade::rewrite;
 use super::include_paths::normalise;
 use super::output::Context;
-use crate::testing::operations;
-use crate::{Language, Lowered, Project, Refusal};
+use crate::testing::{free_names, linked, operations, seeded, written_constants};
+use crate::{Language, Lowered, Refusal};
 
 fn lower(text: &str) -> Result<Lowered, Refusal> {
     crate::lower(Language::Php, "a.php", text)
-}
-
-fn free_names(module: &Module) -> Vec<&str> {
-    let name = |op: &Op| if let Op::Free(name) = op { Some(name.as_str()) } else { None };
-    operations(module).filter_map(name).collect()
 }
 
 /// The files that the first file's import starting with `prefix` leads to.
 fn imported<'a>(files: &[(&'a str, &str)], prefix: &str) -> Vec<&'a str> {
     let mut sorted = files.to_vec();
     sorted.sort_unstable();
-    let lower = |(path, text): &(&str, &str)| crate::lower(Language::Php, path, text).unwrap();
-    let modules: Vec<Module> = sorted.iter().map(|file| lower(file).module).collect();
-    let paths: Vec<String> = sorted.iter().map(|(path, _)| path.to_string()).collect();
-    let links = super::resolve(&Project { modules: &modules, paths: &paths, manifests: &[] });
+    let Program { modules, links, .. } = linked(Language::Php, &sorted);
     let from = sorted.iter().position(|file| *file == files[0]).unwrap();
     let import = modules[from].imports.iter().position(|it| it.starts_with(prefix)).unwrap();
     let values =
@@ -116,11 +108,7 @@ fn sharing_variables_with_many_includes_stays_linear() {
 #[test]
 fn strings_lose_their_escapes_and_patterns_their_delimiters() {
     let module = lower(r#"<?php function f() { $a = 'a\'\n'; $a = "\$\n\q"; $a = '#^a$#iu'; }"#);
-    let written: Vec<Constant> = operations(&module.unwrap().module)
-        .filter_map(
-            |op| if let Op::Write(_, Operand::Constant(it)) = op { Some(*it) } else { None },
-        )
-        .collect();
+    let written = written_constants(&module.unwrap().module);
     let [single, double] = ["a'\\n", "$\n\\q"].map(|text| Constant::Text(Name::from(text)));
     let pattern = Constant::Pattern { source: "(?i)^a$".into(), global: true };
     assert_eq!(written, [single, double, pattern]);
@@ -203,11 +191,7 @@ const CODE: &[&str] = &[
 ];
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        rng_seed: prop::test_runner::RngSeed::Fixed(7),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(seeded(256))]
 
     #[test]
     fn a_context_and_its_opening_agree(text in soup(MARKUP)) {

@@ -1,37 +1,28 @@
-use sluice_ir::{FunctionKind, Language, Module, Op};
+use sluice_ir::{FunctionKind, Language, Op, Program};
 
-use crate::{Lowered, Project, Refusal};
+use crate::{Lowered, Refusal, testing};
 
 fn lower(text: &str) -> Result<Lowered, Refusal> {
     crate::lower(Language::Python, "app.py", text)
 }
 
-fn operations(module: &Module) -> impl Iterator<Item = &sluice_ir::Instruction> {
-    module.functions.iter().flat_map(|function| &function.instructions)
-}
-
 /// The source text of every call, and how many errors were reported.
 fn calls(text: &str) -> (Vec<&str>, usize) {
     let Lowered { module, errors } = lower(text).unwrap();
-    let calls = operations(&module).filter(|instruction| matches!(instruction.op, Op::Call(..)));
+    let instructions = module.functions.iter().flat_map(|function| &function.instructions);
+    let calls = instructions.filter(|instruction| matches!(instruction.op, Op::Call(..)));
     (calls.map(|call| &text[call.span.range()]).collect(), errors.len())
 }
 
 fn free_names(text: &str) -> Vec<&'static str> {
-    let module = lower(text).unwrap().module;
-    let names = operations(&module).filter_map(|instruction| match instruction.op {
-        Op::Free(name) => Some(name.as_str()),
-        _ => None,
-    });
-    names.collect()
+    testing::free_names(&lower(text).unwrap().module)
 }
 
 /// The file that `import` leads to from the first of `paths`.
 fn imported(import: &str, paths: &[&str]) -> Option<String> {
     let texts = std::iter::once(import).chain(std::iter::repeat(""));
-    let modules: Vec<_> = texts.take(paths.len()).map(|text| lower(text).unwrap().module).collect();
-    let paths: Vec<_> = paths.iter().map(ToString::to_string).collect();
-    let links = super::resolve(&Project { modules: &modules, paths: &paths, manifests: &[] });
+    let files: Vec<_> = paths.iter().copied().zip(texts).collect();
+    let Program { paths, links, .. } = testing::linked(Language::Python, &files);
     let namespace = &links.namespaces[links.imports[0][0].namespace?.index()];
     Some(paths[namespace.modules.first()?.index()].clone())
 }

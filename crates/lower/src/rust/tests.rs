@@ -1,10 +1,10 @@
 use proptest::prelude::*;
-use sluice_ir::{Constant, Module, Op, Operand};
+use sluice_ir::{Op, Program};
 
 use super::literals::{Piece, format_pieces, unquote};
 use super::specifier::{Form, Specifier};
-use crate::testing::{called_methods, operations};
-use crate::{Language, Lowered, Project, Refusal};
+use crate::testing::{called_methods, linked, seeded, written_texts};
+use crate::{Language, Lowered, Refusal};
 
 fn lower(text: &str) -> Result<Lowered, Refusal> {
     crate::lower(Language::Rust, "a.rs", text)
@@ -16,12 +16,8 @@ fn in_function(code: &str) -> String {
 
 /// Where the last path in the first file leads: `file item`, or a library's names.
 fn target(files: &[(&str, &str)], manifests: &[(&str, &str)]) -> String {
-    let modules: Vec<Module> = files.iter().map(|(_, text)| lower(text).unwrap().module).collect();
-    let paths: Vec<String> = files.iter().map(|(path, _)| path.to_string()).collect();
-    let manifests: Vec<_> =
-        manifests.iter().map(|&(path, text)| (path.into(), text.into())).collect();
-    let links =
-        super::resolve(&Project { modules: &modules, paths: &paths, manifests: &manifests });
+    let Program { modules, paths, links, .. } =
+        linked(Language::Rust, &[files, manifests].concat());
     let target = links.imports[0].last().unwrap();
     let item = target.namespace.map(|id| links.namespaces[id.index()].values[0]);
     let item = item.map(|(module, variable)| {
@@ -167,13 +163,7 @@ fn a_macros_arguments_keep_their_places() {
 fn literals_lose_their_quotes_and_escapes() {
     let code = in_function("let b = r#\"a\\\"\"#; let b = b'\\x41'; let b = \"one \\\n   two\";");
     let module = lower(&code).unwrap().module;
-    let texts: Vec<&str> = operations(&module)
-        .filter_map(|op| match op {
-            Op::Write(_, Operand::Constant(Constant::Text(text))) => Some(text.as_str()),
-            _ => None,
-        })
-        .collect();
-    assert_eq!(texts, ["a\\\"", "A", "one two"]);
+    assert_eq!(written_texts(&module), ["a\\\"", "A", "one two"]);
 }
 
 /// Pieces of code, which in any order make programs that are mostly broken.
@@ -225,11 +215,7 @@ const FRAGMENTS: [&str; 44] = [
 ];
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(seeded(256))]
 
     #[test]
     fn a_string_is_read_as_it_is_printed(text in any::<String>()) {

@@ -1,9 +1,10 @@
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed};
+
 use sluice_ir::{Callee, Language, Op};
 
 use super::{Format, Modules, Page};
 use crate::Refusal;
+use crate::testing::seeded;
 
 const EXTENSIONS: [&str; 10] =
     ["html", "j2", "njk", "twig", "hbs", "ejs", "pug", "jsp", "vue", "svelte"];
@@ -161,7 +162,7 @@ const PIECES: &[&str] = &[
 ];
 
 proptest! {
-    #![proptest_config(Config { rng_seed: RngSeed::Fixed(4), failure_persistence: None, ..Config::with_cases(600) })]
+    #![proptest_config(seeded(600))]
 
     #[test]
     fn any_text_gives_spans_within_it(pieces in prop::collection::vec(prop::sample::select(PIECES), 0..40)) {
