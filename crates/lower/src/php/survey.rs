@@ -177,7 +177,7 @@ impl<'t> FileSurvey<'t> {
         let mut survey = Self::default();
         let has = |sign: &&str| memmem::find(text.as_bytes(), sign.as_bytes()).is_some();
         let mut pending = Vec::new();
-        pending.extend(["global", "GLOBALS", "&$", " & $"].iter().any(has).then_some(root));
+        pending.extend(["global", "GLOBALS", "&$", "& $"].iter().any(has).then_some(root));
         while let Some(node) = pending.pop() {
             match node.kind() {
                 Kind::Global => survey.globals.extend(node.children().filter_map(Node::variable)),
