@@ -1,8 +1,10 @@
 //! What a file is, by its name or first line.
 
+use serde_json::Value;
 use sluice_ir::Language;
 
 use crate::javascript;
+use crate::paths::file_name;
 
 /// The language of a file, from its extension in any letter case.
 pub fn language_of_path(path: &str) -> Option<Language> {
@@ -50,11 +52,33 @@ pub fn language_of_manifest(file_name: &str) -> Option<Language> {
     }
 }
 
-/// Why a manifest is too badly formed to be used.
-pub fn manifest_fault(language: Language, text: &str) -> Option<&'static str> {
-    match language {
-        Language::JavaScript if !javascript::is_readable_manifest(text) => Some("not valid JSON"),
-        Language::Rust if text.parse::<toml::Table>().is_err() => Some("not valid TOML"),
+/// Why the manifest at `path` is too badly formed to be used.
+pub fn manifest_fault(path: &str, text: &str) -> Option<&'static str> {
+    match file_name(path) {
+        "Cargo.toml" | "pyproject.toml" => {
+            text.parse::<toml::Table>().err().map(|_| "not valid TOML")
+        }
+        "composer.json" => serde_json::from_str::<Value>(text).err().map(|_| "not valid JSON"),
+        name if javascript::is_manifest(name) && !javascript::is_readable_manifest(text) => {
+            Some("not valid JSON")
+        }
         _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_manifest_is_held_to_the_format_that_its_own_tool_reads() {
+        for (path, text, fault) in [
+            ("a/composer.json", r#"{ "name": "a/b", }"#, Some("not valid JSON")),
+            ("a/tsconfig.json", r#"{ "files": [], }"#, None),
+            ("pyproject.toml", "[project", Some("not valid TOML")),
+            ("requirements.txt", "[project", None),
+        ] {
+            assert_eq!(manifest_fault(path, text), fault, "{path}");
+        }
     }
 }

@@ -22,8 +22,9 @@ pub(crate) fn read_manifests(
     };
     let mut manifests = Vec::new();
     for (path, text) in read_all(paths.iter().filter(is_own), target, notes) {
-        match sluice_lower::manifest_fault(language, &text) {
-            None => manifests.push((target.project_path(path).to_string(), text)),
+        let project_path = target.project_path(path).to_string();
+        match sluice_lower::manifest_fault(&project_path, &text) {
+            None => manifests.push((project_path, text)),
             Some(fault) => notes.push(
                 target
                     .skipped(path, format!("{fault}, so imports that rely on it are not followed")),

@@ -32,7 +32,8 @@ pub fn exposure(project: &Project<'_>) -> Vec<Exposure> {
 /// `library` is the default type, which applications often leave as it is. Frameworks put an
 /// application's classes in the namespace `App`.
 fn is_library(manifest: &Value) -> bool {
+    let kind = manifest["type"].as_str().map(str::to_ascii_lowercase);
     manifest["name"].is_string()
-        && matches!(manifest["type"].as_str(), None | Some("library" | "symfony-bundle"))
+        && matches!(kind.as_deref(), None | Some("library" | "symfony-bundle"))
         && manifest["autoload"]["psr-4"]["App\\"].is_null()
 }
