@@ -58,6 +58,10 @@ pub struct SyntaxError {
 pub enum Refusal {
     #[error("nested more than {} levels deep", control::MAX_DEPTH)]
     TooDeep,
+    #[error("its tags are nested more than {} levels deep", template::MAX_NESTING)]
+    TagsTooDeep,
+    #[error("its brackets nest in a way that would take too long to parse")]
+    TooAmbiguous,
     #[error("could not be parsed: {0}")]
     Unparsable(String),
 }

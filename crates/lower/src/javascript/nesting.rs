@@ -119,8 +119,11 @@ pub fn survey(text: &str, typescript: bool) -> Result<String, Refusal> {
             };
         }
         work += (group.retries + group.angles) << group.doublings;
-        if work > budget || outer.len() > MAX_DEPTH as usize {
+        if outer.len() > MAX_DEPTH as usize {
             return Err(Refusal::TooDeep);
+        }
+        if work > budget {
+            return Err(Refusal::TooAmbiguous);
         }
         previous = byte;
     }

@@ -151,7 +151,10 @@ fn refuses_deep_nesting_of_every_kind() {
         ("a<", ">"),
     ] {
         let text = format!("{}a{}", open.repeat(200_000), close.repeat(200_000));
-        assert!(matches!(lower("a.tsx", &text), Err(Refusal::TooDeep)), "{open}a{close}");
+        assert!(
+            matches!(lower("a.tsx", &text), Err(Refusal::TooDeep | Refusal::TooAmbiguous)),
+            "{open}a{close}"
+        );
     }
 }
 
@@ -159,7 +162,7 @@ fn refuses_deep_nesting_of_every_kind() {
 fn refuses_what_the_parser_would_retry_exponentially() {
     for (open, close) in [("a<(b=", ")"), ("a<{[", "]:1}"), ("a as({b=", "})=>c")] {
         let text = format!("{}a{}", open.repeat(60), close.repeat(60));
-        assert!(matches!(lower("a.ts", &text), Err(Refusal::TooDeep)), "{open}");
+        assert!(matches!(lower("a.ts", &text), Err(Refusal::TooAmbiguous)), "{open}");
     }
 }
 

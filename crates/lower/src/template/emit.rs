@@ -22,6 +22,9 @@ pub fn lower(
     text: &str,
     names: Vec<TemplateName>,
 ) -> Result<Lowered, Refusal> {
+    if document.is_too_deep {
+        return Err(Refusal::TagsTooDeep);
+    }
     let length = text.len();
     let has_request = matches!(host, Language::Python | Language::Php) && text.contains("request");
     let semantics = Semantics { iterates_keys: host == Language::Python, ..Semantics::default() };
@@ -43,7 +46,7 @@ pub fn lower(
     module.template = Some(Box::new(Template { names, render, unescaped }));
     module.comments.clone_from(&document.comments);
     module.statements.clone_from(&document.tags);
-    emitter.builder.too_deep |= document.is_too_deep;
+
     Lowered::new(emitter.builder, Vec::new())
 }
 

@@ -30,6 +30,7 @@ use std::ops::Range;
 use sluice_ir::{Argument, Callee, Language, Name, Op, Operand, Span, TemplateName, VariableId};
 
 use self::document::Document;
+pub use self::document::MAX_NESTING;
 pub use self::embedded::embedded_modules;
 pub use self::mapper::mapper_name;
 pub use self::names::{beside, names};

@@ -76,7 +76,9 @@ fn deep_nesting_is_refused() {
         ("ejs", deep("<% { %>")),
         ("svelte", deep("{#if a}") + "{@html a}"),
     ] {
-        assert!(matches!(lower(extension, &text), Err(Refusal::TooDeep)), "{}", &text[..20]);
+        let limit = if matches!(extension, "html" | "hbs") { "400" } else { "2000" };
+        let reason = lower(extension, &text).unwrap_err().to_string();
+        assert!(reason.ends_with(&format!("{limit} levels deep")), "{}: {reason}", &text[..20]);
     }
 }
 
