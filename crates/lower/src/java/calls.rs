@@ -161,6 +161,12 @@ impl<'t> Lowerer<'t> {
     }
 
     fn bare_callee(&mut self, name: Name, span: Span) -> Callee {
+        // These are plain calls to the grammar once they have been respelled.
+        match name.as_str() {
+            "this" => return Callee::OwnConstructor { receiver: self.this(span) },
+            "super" => return Callee::Super { receiver: self.this(span), name: None },
+            _ => {}
+        }
         if let Some(depth) = self.classes.iter().rposition(|c| c.methods.contains_key(&name)) {
             return Callee::Implicit { receiver: self.instance(depth, span), name };
         }

@@ -16,6 +16,7 @@ mod items;
 mod literals;
 mod mappers;
 mod names;
+mod newer;
 mod pages;
 mod patterns;
 mod resolve;
@@ -62,8 +63,8 @@ pub fn lower_page(text: &str) -> Result<Lowered, Refusal> {
 }
 
 fn lower_as(text: &str, is_page: bool) -> Result<Lowered, Refusal> {
-    let text = &*syntax::without_varargs_annotations(text);
-    let tree = Tree::parse(&GRAMMAR, text)?;
+    let text = &*newer::without_varargs_annotations(text);
+    let tree = Tree::parse_respelled(&GRAMMAR, text, newer::respelled)?;
     let lowerer = Lowerer {
         builder: Builder::new(SEMANTICS, text.len()),
         imports: Imports::default(),

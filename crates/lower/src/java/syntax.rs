@@ -1,6 +1,5 @@
 //! Java's syntax tree, and the questions that the lowering asks of its nodes.
 
-use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use sluice_ir::Name;
@@ -12,23 +11,6 @@ pub type Node<'t> = tree::Node<'t, Kind>;
 
 pub static GRAMMAR: LazyLock<Grammar<Kind>> =
     LazyLock::new(|| Grammar::new(tree_sitter_java::LANGUAGE));
-
-/// The grammar cannot read `String @Nullable ... names`, so such annotations become spaces.
-pub fn without_varargs_annotations(text: &str) -> Cow<'_, str> {
-    let mut plain = Cow::Borrowed(text);
-    for dots in memchr::memmem::find_iter(text.as_bytes(), "...") {
-        let mut before = text[..dots].trim_ascii_end();
-        while let Some(rest) =
-            before.trim_end_matches(|c: char| c.is_ascii_alphanumeric()).strip_suffix('@')
-            && rest.ends_with([' ', '>', ']'])
-        {
-            let annotation = rest.len()..before.len();
-            plain.to_mut().replace_range(annotation.clone(), &" ".repeat(annotation.len()));
-            before = rest.trim_ascii_end();
-        }
-    }
-    plain
-}
 
 impl Syntax for Kind {
     tree::usual_names!();

@@ -33,6 +33,12 @@ fn a_method_of_a_local_class_starts_after_its_annotations() {
 }
 
 #[test]
+fn syntax_newer_than_the_grammar_is_no_error() {
+    let text = include_str!("../../../../tests/fixtures/java/newer.java");
+    assert!(lower(text).unwrap().errors.is_empty());
+}
+
+#[test]
 fn imports_lead_to_packages_wherever_their_files_are() {
     let files = [
         ("A.java", "package a; import static b.B.*; import b.lib.*; class A extends b.C {}"),

@@ -22,12 +22,13 @@ mod names;
 mod operators;
 mod output;
 mod resolve;
+mod respelling;
 mod sharing;
 mod statements;
 mod survey;
 mod symbols;
 mod syntax;
-mod tags;
+
 #[cfg(test)]
 mod tests;
 mod variables;
@@ -61,8 +62,12 @@ pub fn lower(path: &str, text: &str) -> Result<Lowered, Refusal> {
         template.comments.sort_unstable();
         return lower_tree(path, text, tree, template);
     }
-    let mended = tags::mend(text);
-    let tree = Tree::parse(&GRAMMAR, mended.as_deref().unwrap_or(text))?;
+    let mended = respelling::mend_tags(text);
+    let tree = Tree::parse_respelled(
+        &GRAMMAR,
+        mended.as_deref().unwrap_or(text),
+        respelling::with_square_offsets,
+    )?;
     // The grammar lets `?>…<?php` stand wherever a comment can, so the tree lists them together.
     let (markup, comments) =
         tree.comments.iter().partition(|span| text[span.range()].starts_with("?>"));

@@ -68,8 +68,14 @@ fn code_around_a_syntax_error_is_kept() {
 }
 
 #[test]
-fn valid_tags_are_no_errors() {
-    for text in ["<?xml version='1.0'?><a><?= f(1, 2), ',' ?></a>", "plain", "<? f() ?>", ""] {
+fn valid_syntax_that_the_grammar_lacks_is_no_error() {
+    for text in [
+        "<?php f($a{0}, $a->b{$c - 1}, $a[1]{2}); if ($a){g();}",
+        "<?xml version='1.0'?><a><?= f(1, 2), ',' ?></a>",
+        "plain",
+        "<? f() ?>",
+        "",
+    ] {
         assert!(lower(text).unwrap().errors.is_empty(), "{text}");
     }
 }

@@ -3,13 +3,13 @@
 use sluice_ir::Span;
 
 use super::grammar::{Kind, Role};
+use super::respelling;
 use super::syntax::{GRAMMAR, Node};
-use super::tags;
 use crate::tree::Tree;
 use crate::view::{Binding, Shape, Shapes, Slot};
 
 pub fn shapes(text: &str) -> Option<Shapes> {
-    let mended = tags::mend(text);
+    let mended = respelling::mend_tags(text);
     let tree = Tree::parse_as_is(&GRAMMAR, mended.as_deref().unwrap_or(text)).ok()?;
     Shapes::of_tree(&tree, |shapes, node| {
         match node.kind() {

@@ -16,14 +16,19 @@ pub fn parse(text: &str) -> Result<Tree<'_>, Refusal> {
 /// Literals may change too, which does no harm, as their text is read from the original.
 fn plainer(text: &str) -> String {
     let mut bytes = text.as_bytes().to_vec();
-    for (index, found) in text.match_indices(['~', '$', '!', '#', '&']) {
+    for (index, found) in text.match_indices(['~', '$', '!', '#', '_']) {
         let rest = &text[index + 1..];
         match found {
             "$" if rest
                 .starts_with(|next: char| next == '(' || next == '_' || next.is_alphabetic()) => {}
             "$" | "~" => bytes[index] = b'-',
-            "&" if rest.starts_with("_)") || rest.starts_with("_,") => bytes[index + 1] = b'x',
-            "&" => {}
+            "_" => {
+                let is_pointee =
+                    ["&", "&mut ", "*const ", "*mut "].iter().any(|it| text[..index].ends_with(it));
+                if is_pointee && rest.starts_with([')', ',']) {
+                    bytes[index] = b'x';
+                }
+            }
             "!" => {
                 let start =
                     text[..index].trim_end_matches(|c: char| c.is_ascii_alphanumeric()).len();

@@ -98,7 +98,7 @@ fn valid_syntax_that_the_grammar_lacks_is_no_error() {
         "let S { #[cfg(feature = \"x\")] b, .. } = a.kept();",
         "let b = #[allow(unused)] a.kept();",
         "try!(a.kept());",
-        "let b: fn(&_, &_) -> _ = a.kept();",
+        "let b: fn(&_, &mut _, *const _) -> _ = a.kept();",
         "m!(~a, $); a.kept();",
     ] {
         let lowered = lower(&in_function(code)).unwrap();

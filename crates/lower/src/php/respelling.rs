@@ -1,11 +1,11 @@
-//! Valid uses of opening tags that the grammar refuses.
+//! Valid syntax that the grammar refuses.
 
 use memchr::memmem;
 
 use super::blade::outside_strings;
 
 /// The text with `<?xml` made plain markup, and `<?= $a, $b ?>` made one expression.
-pub fn mend(text: &str) -> Option<String> {
+pub fn mend_tags(text: &str) -> Option<String> {
     let has = |tag: &str| memmem::find(text.as_bytes(), tag.as_bytes()).is_some();
     if !has("<?=") && !has("<?xml") {
         return None;
@@ -30,4 +30,20 @@ pub fn mend(text: &str) -> Option<String> {
         }
     }
     String::from_utf8(bytes).ok().filter(|mended| mended != text)
+}
+
+/// The text with `$text[0]` for the `$text{0}` of PHP 7 and earlier.
+pub fn with_square_offsets(text: &str) -> String {
+    let mut bytes = text.as_bytes().to_vec();
+    let is_word = |c: char| c.is_ascii_alphanumeric() || c == '_';
+    for open in memchr::memchr_iter(b'{', text.as_bytes()) {
+        let holder = text[..open].trim_end_matches(is_word);
+        let follows_value = holder.ends_with(']')
+            || (holder.len() < open && (holder.ends_with('$') || holder.ends_with("->")));
+        let close = text[open + 1..].find(['{', '}', ';', '\n']).map(|length| open + 1 + length);
+        if let Some(close) = close.filter(|&close| follows_value && bytes[close] == b'}') {
+            (bytes[open], bytes[close]) = (b'[', b']');
+        }
+    }
+    String::from_utf8(bytes).expect("only ASCII is replaced")
 }
