@@ -55,6 +55,8 @@ impl<'t> Lowerer<'t> {
             Kind::Break => self.builder.break_to(None),
             Kind::Continue => self.builder.continue_to(None),
             Kind::Goto if self.is_in_macro() => self.builder.throw(Operand::Unknown),
+            // A computed one may lead to any label, so the code after it is kept.
+            Kind::Goto if node.text().contains('*') => {}
             Kind::Goto => self.builder.jump_to_named(label_of(node)),
             Kind::Labelled => {
                 self.builder.place_named(label_of(node));
