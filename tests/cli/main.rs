@@ -10,6 +10,8 @@ mod context;
 #[cfg(unix)]
 mod controls;
 #[cfg(unix)]
+mod docs;
+#[cfg(unix)]
 mod eval;
 mod files;
 #[cfg(unix)]
