@@ -6,6 +6,7 @@
 mod builder;
 mod c;
 mod control;
+mod effort;
 mod files;
 mod go;
 mod interface;

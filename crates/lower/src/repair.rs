@@ -5,6 +5,8 @@
 
 use std::ops::Range;
 
+use crate::effort::Allowance;
+
 /// How many lines before an error are suspected, and how many blocks.
 const MAX_LINES: usize = 8;
 const MAX_BLOCKS: usize = 4;
@@ -50,6 +52,7 @@ pub fn mend(
     first_error: impl Fn(&str) -> Option<Range<usize>>,
 ) -> Option<String> {
     let mut budget = parse_budget(text).min(MAX_RECOVERING_BYTES / text.len().max(1));
+    let allowance = Allowance::new(budget * text.len());
     let mut text = text.to_owned();
     loop {
         let mut edits = unbalanced_blocks(&text, error.end);
@@ -59,7 +62,7 @@ pub fn mend(
         edits.splice(..0, unclosed_string(&text, error.end));
         let mut best: Option<(String, Range<usize>)> = None;
         for edit in edits {
-            budget = budget.checked_sub(1)?;
+            budget = budget.checked_sub(1).filter(|_| !allowance.is_spent())?;
             let edited = edit.apply(&text);
             let Some(next) = first_error(&edited) else { return Some(edited) };
             if next.start > best.as_ref().map_or(error.start, |(_, best)| best.start) {

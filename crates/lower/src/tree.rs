@@ -11,7 +11,7 @@ use tree_sitter::{Language, Parser, TreeCursor};
 use tree_sitter_language::LanguageFn;
 
 use crate::control::{Lowering, Parent};
-use crate::{Refusal, SyntaxError, repair};
+use crate::{Refusal, SyntaxError, effort, repair};
 
 /// Declares an enum of grammar names; those not listed are `Other`.
 macro_rules! grammar_names {
@@ -97,6 +97,7 @@ pub struct Grammar<K: Syntax> {
 
 impl<K: Syntax> Grammar<K> {
     pub fn new(language: LanguageFn) -> Self {
+        effort::measure();
         let language = Language::new(language);
         let kind = |id| match language.node_kind_for_id(id) {
             Some(name) if language.node_kind_is_named(id) => K::named(name),
@@ -184,12 +185,10 @@ impl<'s, K: Syntax> Tree<'s, K> {
     }
 
     pub fn parse_as_is(grammar: &Grammar<K>, text: &'s str) -> Result<Self, Refusal> {
-        let parsed = PARSER
-            .with_borrow_mut(|parser| {
-                parser.set_language(&grammar.language).expect("the grammar suits this tree-sitter");
-                parser.parse(text, None)
-            })
-            .ok_or_else(|| Refusal::Unparsable("the parser gave up".into()))?;
+        let parsed = PARSER.with_borrow_mut(|parser| {
+            parser.set_language(&grammar.language).expect("the grammar suits this tree-sitter");
+            effort::parse(parser, text)
+        })?;
         let root = parsed.root_node();
         let entries = Vec::with_capacity(root.descendant_count());
         let mut tree = Self { text, entries, comments: Vec::new(), errors: Vec::new() };
