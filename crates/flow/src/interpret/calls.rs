@@ -110,6 +110,7 @@ impl Run<'_> {
             callee = self.memory.filter(receiver, is_lambda);
         }
         let mut targets = self.targets(callee, arguments);
+        self.reach_implementations(name, arguments, &targets);
         // A model that describes other calls of a method leaves this one to the common models.
         if let [Atom { kind: Kind::Library(node), .. }] = targets[..]
             && self.models.names.member(Node::ANY, name).is_some()

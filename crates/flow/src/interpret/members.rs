@@ -20,7 +20,7 @@ const MAX_MIXED_CLASSES: usize = 2;
 /// No value holds more of one class's methods than this.
 const MAX_KEPT_OVERLOADS: usize = 64;
 /// A method with more overrides than this is treated as unknown.
-const MAX_OVERRIDES: usize = 6;
+pub const MAX_OVERRIDES: usize = 6;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Purpose {

@@ -20,6 +20,7 @@ mod fields;
 mod fragments;
 mod guards;
 mod handlers;
+mod implementations;
 mod instructions;
 mod library;
 mod literals;
