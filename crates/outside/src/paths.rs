@@ -16,6 +16,8 @@ use crate::alert::{Paths, Report};
 /// A path's end that more files share says nothing of which is meant.
 const MOST_NAMESAKES: usize = 64;
 
+/// Linux opens no longer path, and each directory above one is looked at.
+const LONGEST_PATH: usize = 4096;
 /// A log may gather runs from this many machines.
 const MOST_MACHINES: usize = 8;
 /// A file below one of these is a library's, whichever of ours has its name.
@@ -53,7 +55,7 @@ pub(crate) fn locate(report: &mut Report, survey: &Survey<'_>) -> Located {
         join_declared_root(place, &own_root);
     }
     let spelled: BTreeSet<String> = report.places().map(|place| place.path.clone()).collect();
-    let spelled = spelled.iter().map(String::as_str).filter(|path| !path.is_empty());
+    let spelled = spelled.iter().map(String::as_str).filter(|path| (1..=LONGEST_PATH).contains(&path.len()));
     let flagged: BTreeSet<&str> = report.alerts.iter().map(|alert| &*alert.place.path).collect();
     let beside = match &report.paths {
         Paths::Sbom(file) => return spelled.map(|path| (path.to_owned(), file.clone())).collect(),

@@ -9,7 +9,7 @@ use sluice_ir::Language;
 
 use crate::secrets::SecretKind;
 
-/// A rule's TOML. `docs/configuration.md` describes each key.
+/// A rule's TOML. `docs/own-rules.md` describes each key.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct RuleDefinition {

@@ -183,11 +183,14 @@ fn a_report_that_cannot_be_used_is_a_failure_and_never_clean() {
     let bench = Bench::with_query();
     let mut failed = sarif("probe", &[]);
     failed["runs"][0]["invocations"] = json!([{ "executionSuccessful": false }]);
+    let mut external = sarif("probe", &[]);
+    external["runs"][0]["externalPropertyFileReferences"] = json!({ "results": [{}] });
     let bandit = json!({ "errors": [], "metrics": {}, "results": [{ "filename": "app.py" }] });
     let no_rules =
         json!({ "results": [], "errors": [{ "level": "error", "message": "bad rule" }] });
     for (report, cause) in [
         (failed, "the scan failed"),
+        (external, "in other files"),
         (bandit, "not recognised"),
         (json!({ "runs": [] }), "`runs` is missing or empty"),
         (sarif("probe", &[json!(1)]), "not an object"),
@@ -207,4 +210,12 @@ fn a_report_that_cannot_be_used_is_a_failure_and_never_clean() {
     let report = bench.scan(&clean.each_ref(), "");
     let names = report.0["scanners"].as_array().unwrap().iter().map(|run| &run["name"]);
     assert_eq!(Vec::from_iter(names), ["gitleaks", "osv-scanner", "semgrep"]);
+}
+
+#[test]
+fn a_path_of_any_depth_is_reported_as_one_that_is_not_there() {
+    let deep = sarif("probe", &[result(79, &("a/".repeat(100_000) + "b.py"), 1)]);
+    let report = Bench::with_query().scan(&[&deep], "");
+    assert_eq!(report.findings().len(), 2);
+    assert!(report.notes()[0].ends_with("not in the scanned tree"));
 }

@@ -160,6 +160,10 @@ impl Log {
             }
         }
         self.read_invocations(at, run);
+        if !items(&run["externalPropertyFileReferences"]["results"]).is_empty() {
+            let message = format!("{at} keeps results in other files, which are not read");
+            self.fail("external-results", message);
+        }
         let Some(results) = run["results"].as_array() else {
             let message = format!("{at}.results is not a list, which is how a failed scan ends");
             return self.fail("results-not-list", message);
