@@ -15,8 +15,6 @@ use crate::{Config, ScanError, Target};
 pub(crate) const IGNORE_FILE: &str = ".sluiceignore";
 /// In one file. Each takes kilobytes once it is compiled.
 pub(crate) const MAX_PATTERNS: usize = 10_000;
-/// These hold no source, so passing them over needs no note.
-const BOOKKEEPING: &[&str] = &[".git", ".hg", ".svn", ".jj", "__pycache__"];
 
 /// The ignore files that apply in one directory, the nearest last.
 type IgnoreFiles = Arc<[Arc<Gitignore>]>;
@@ -50,8 +48,7 @@ impl Exclusions {
             let mut verdicts = files.iter().rev().map(|file| file.matched(path, is_directory));
             verdicts.find(|it| !it.is_none()).is_some_and(|it| it.is_ignore())
         };
-        path.file_name().is_some_and(|name| BOOKKEEPING.iter().any(|known| name == *known))
-            || self.patterns.iter().any(|set| set.matched(path, is_directory).is_ignore())
+        self.patterns.iter().any(|set| set.matched(path, is_directory).is_ignore())
             || path.parent().is_some_and(is_ignored)
     }
 

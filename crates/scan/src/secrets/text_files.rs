@@ -76,10 +76,13 @@ fn has_binary_ending(path: &Path) -> bool {
 
 fn read_and_search(path: &Path, target: &Target) -> Searched {
     let (name, below) = (name(path, target), target.below_argument(path));
+    let is_settings = || holds_settings(&name) && target.snapshot.kind(path) == Some(Kind::File);
     let text = match read(path, &target.snapshot) {
         Ok(Some(text)) => text,
-        Ok(None) if below != Path::new("") && !holds_settings(&name) => return Searched::Binary,
-        Ok(None) => return Searched::Unread(target.skipped(path, NOT_TEXT)),
+        Ok(None) if below == Path::new("") || is_settings() => {
+            return Searched::Unread(target.skipped(path, NOT_TEXT));
+        }
+        Ok(None) => return Searched::Binary,
         Err(cause) => return Searched::Unread(target.skipped(path, cause)),
     };
     let secrets = sluice_rules::secrets::find(&name, &text);

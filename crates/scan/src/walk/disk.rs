@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use ignore::{DirEntry, WalkBuilder, WalkState};
 use rustc_hash::FxHashSet;
 
-use super::{Found, SourcePath, Walker, is_settings, language_of_name, language_of_shebang};
+use super::{Found, SourcePath, Walker, is_excluded, is_settings, language_of_name, language_of_shebang};
 use crate::limits::PARSED_MEGABYTES;
 use crate::lock::lock;
 use crate::skip;
@@ -118,7 +118,7 @@ impl Walker<'_> {
             .filter_entry(move |entry| {
                 let (path, is_directory) =
                     (entry.path(), entry.file_type().is_some_and(|kind| kind.is_dir()));
-                if exclusions.has(path, is_directory)
+                if is_excluded(path, is_directory, &exclusions)
                     || only.as_ref().is_some_and(|paths| !paths.contains(path))
                 {
                     return false;

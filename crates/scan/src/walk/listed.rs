@@ -4,7 +4,7 @@ use std::path::Path;
 
 use rayon::prelude::*;
 
-use super::{Found, Walker};
+use super::{Found, Walker, is_excluded};
 use crate::scope::Scope;
 use crate::skip;
 use crate::snapshot::{Entry, Kind, Listing, is_too_long};
@@ -24,7 +24,7 @@ impl Walker<'_> {
                 return;
             }
             let is_directory = matches!(entry.kind, Kind::Directory | Kind::Submodule);
-            if self.exclusions.has(&path, is_directory) {
+            if is_excluded(&path, is_directory, self.exclusions) {
                 return;
             }
             if entry.kind == Kind::Special {

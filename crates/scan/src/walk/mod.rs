@@ -24,6 +24,8 @@ use crate::{Target, source};
 
 pub(crate) use disk::hazard;
 
+/// These hold no source, so passing them over needs no note.
+const BOOKKEEPING: &[&str] = &[".git", ".hg", ".svn", ".jj", "__pycache__"];
 /// Only its first line tells the language of a file with such an ending.
 const VAGUE_ENDINGS: &[&str] = &["cgi", "fcgi", "inc", "module", "install", "theme"];
 const SHEBANG_BYTES: u64 = 256;
@@ -216,6 +218,12 @@ impl Walker<'_> {
         inventory.languages = Language::ALL.into_iter().filter(has_source).collect();
         inventory
     }
+}
+
+/// Whether a path is passed over with no note.
+fn is_excluded(path: &Path, is_directory: bool, exclusions: &Exclusions) -> bool {
+    path.file_name().is_some_and(|name| BOOKKEEPING.iter().any(|known| name == *known))
+        || exclusions.has(path, is_directory)
 }
 
 fn is_settings(below: &Path) -> bool {
