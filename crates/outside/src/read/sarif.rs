@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 use sluice_finding::{ColumnUnit, Confidence, NoteKind, Severity};
-use sluice_report::sarif_reader::{self, Notification, Reported, text};
+use sluice_report::sarif_reader::{self, Notification, Reported, bounded, text};
 
 use super::{gitleaks, grades, sarif_packages, semgrep};
 use crate::alert::{Alert, Leak, Remark, Report, Subject};
@@ -54,24 +54,25 @@ fn scanner_name(driver: &str) -> String {
 fn alert(result: Reported) -> Alert {
     let scanner = scanner_name(&result.tool.name);
     let declared = &result.rule;
+    let [title, description, help, url] =
+        [&declared.title, &declared.description, &declared.help, &declared.url].map(|it| bounded(it));
     if scanner == gitleaks::NAME {
         let value = result.place.snippet.clone();
         let commit = text(&result.fingerprints["commitSha"]);
-        return gitleaks::alert(&result.rule_id, &declared.title, result.place, &value, "", commit);
+        return gitleaks::alert(&result.rule_id, title, result.place, &value, "", commit);
     }
     let mut alert = Alert::new(&scanner, &result.rule_id, Default::default());
     let rule = &mut alert.rule;
     rule.severity = severity(&result);
     rule.precision = confidence(&result, &scanner).unwrap_or(Confidence::Medium);
-    rule.title.clone_from(&declared.title);
-    rule.description.clone_from(&declared.description);
-    rule.url = Some(declared.url.clone());
-    if declared.help.trim() != declared.description.trim() && !declared.help.contains("\n#") {
-        rule.remedy.clone_from(&declared.help);
+    (rule.title, rule.description) = (title.to_owned(), description.to_owned());
+    rule.url = Some(url.to_owned());
+    if help.trim() != description.trim() && !help.contains("\n#") {
+        rule.remedy = help.to_owned();
     }
     let is_about_secrets = |tag: &String| matches!(&*tag.to_lowercase(), "secret" | "secrets");
     if let Some(package) = sarif_packages::package(&result) {
-        let summary = declared.title.strip_prefix(&result.rule_id).unwrap_or(&declared.title);
+        let summary = title.strip_prefix(&result.rule_id).unwrap_or(title);
         rule.title = summary.trim_start_matches([':', ' ']).to_owned();
         alert.subject = Subject::Package(package);
     } else if SECRET_SCANNERS.iter().any(|name| scanner.starts_with(name))

@@ -6,14 +6,25 @@ use super::{items, text};
 
 /// No label or placeholder is longer, which keeps the search for its end short.
 const LONGEST_MARKUP: usize = 300;
+/// Several times what any report shows.
+const LONGEST_TEXT: usize = 4096;
+
+/// The start of a text that any number of results may share. It ends with a whole word, since a
+/// part of a secret would not be masked.
+pub fn bounded(text: &str) -> &str {
+    match text.split_at(text.floor_char_boundary(LONGEST_TEXT)) {
+        (whole, "") => whole,
+        (start, _) => start.trim_end_matches(|it: char| !it.is_whitespace()),
+    }
+}
 
 /// A message may be only the id of one that its rule holds.
 pub(super) fn plain(message: &Value, rule: &Value) -> String {
     let shared = &rule["messageStrings"][text(&message["id"])]["text"];
     let mut rest =
-        message["text"].as_str().or(shared.as_str()).unwrap_or(text(&message["markdown"]));
+        bounded(message["text"].as_str().or(shared.as_str()).unwrap_or(text(&message["markdown"])));
     let mut plain = String::with_capacity(rest.len());
-    while let Some(at) = rest.find(['\\', '{', '}', '[']) {
+    while let Some(at) = rest.find(['\\', '{', '}', '[']).filter(|_| plain.len() < LONGEST_TEXT) {
         plain.push_str(&rest[..at]);
         rest = &rest[at..];
         let near = &rest[..rest.floor_char_boundary(LONGEST_MARKUP)];
@@ -26,7 +37,7 @@ pub(super) fn plain(message: &Value, rule: &Value) -> String {
             _ => None,
         }
         .unwrap_or((&near[..1], 1));
-        plain.push_str(shown);
+        plain.push_str(bounded(shown));
         rest = &rest[length..];
     }
     plain + rest
@@ -44,4 +55,19 @@ fn link(text: &str) -> Option<(&str, usize)> {
     let (target, _) = rest.split_once(')')?;
     let is_target = target.parse::<u32>().is_ok() || target.contains("://");
     is_target.then_some((label, label.len() + target.len() + 4))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn arguments_cannot_multiply_a_message() {
+        let message = json!({ "text": "{0} ".repeat(5000), "arguments": ["word ".repeat(5000)] });
+        let plain = plain(&message, &Value::Null);
+        assert!(plain.starts_with("word word") && plain.len() < 3 * LONGEST_TEXT);
+        assert_eq!(bounded(&format!("key {}", "x".repeat(LONGEST_TEXT))), "key ");
+    }
 }

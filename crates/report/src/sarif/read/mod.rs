@@ -13,6 +13,7 @@ use serde_json::Value;
 use sluice_finding::{ColumnUnit, Cwe};
 
 pub use self::location::{Place, is_absolute, line_number, normalise_path};
+pub use self::message::bounded;
 pub use self::rules::Declared;
 use self::rules::Rules;
 pub use self::weakness::{cwes_in_text, cwes_in_value, distinct};
