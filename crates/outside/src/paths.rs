@@ -55,7 +55,8 @@ pub(crate) fn locate(report: &mut Report, survey: &Survey<'_>) -> Located {
         join_declared_root(place, &own_root);
     }
     let spelled: BTreeSet<String> = report.places().map(|place| place.path.clone()).collect();
-    let spelled = spelled.iter().map(String::as_str).filter(|path| (1..=LONGEST_PATH).contains(&path.len()));
+    let spelled =
+        spelled.iter().map(String::as_str).filter(|path| (1..=LONGEST_PATH).contains(&path.len()));
     let flagged: BTreeSet<&str> = report.alerts.iter().map(|alert| &*alert.place.path).collect();
     let beside = match &report.paths {
         Paths::Sbom(file) => return spelled.map(|path| (path.to_owned(), file.clone())).collect(),

@@ -25,10 +25,10 @@ pub(crate) fn read_manifests(
         let project_path = target.project_path(path).to_string();
         match sluice_lower::manifest_fault(&project_path, &text) {
             None => manifests.push((project_path, text)),
-            Some(fault) => notes.push(
-                target
-                    .skipped(path, format!("{fault}, so imports that rely on it are not followed")),
-            ),
+            Some(fault) => notes.push(target.skipped(
+                path,
+                format!("{fault}, so imports or an interface that it declares are not followed"),
+            )),
         }
     }
     manifests

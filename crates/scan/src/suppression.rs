@@ -54,7 +54,7 @@ impl Exemption {
 pub(crate) fn find<'a>(text: &str, module: &Module, rules: &'a RuleSet) -> Vec<Suppression<'a>> {
     let directives: Vec<(usize, Span, &str)> = memmem::find_iter(text.as_bytes(), MARKER)
         .filter_map(|at| {
-            let comment = comment_around(&module.comments, at)?;
+            let comment = module.comment_at(at)?;
             let rest = text.get(at + MARKER.len()..comment.end as usize)?;
             Some((at, comment, rest.trim_start().strip_prefix("ignore")?))
         })
@@ -64,7 +64,7 @@ pub(crate) fn find<'a>(text: &str, module: &Module, rules: &'a RuleSet) -> Vec<S
     }
     let mut statements = module.statements.clone();
     statements.sort_unstable_by_key(|span| (span.start, std::cmp::Reverse(span.end)));
-    let code = Code { text, lines: LineIndex::new(text), comments: &module.comments, statements };
+    let code = Code { text, lines: LineIndex::new(text), module, statements };
     let suppression = |(at, comment, rest)| {
         let (outside, own) = match parse(rest) {
             Ok(list) => {
@@ -107,15 +107,10 @@ fn known<'a>(id: &str, rules: &'a RuleSet) -> Result<&'a Rule, String> {
     rules.find(id).ok_or(format!("there is no rule `{id}`, so it has no effect"))
 }
 
-fn comment_around(comments: &[Span], offset: usize) -> Option<Span> {
-    let index = comments.partition_point(|comment| comment.end as usize <= offset);
-    comments.get(index).copied().filter(|comment| comment.range().contains(&offset))
-}
-
 struct Code<'a> {
     text: &'a str,
     lines: LineIndex<'a>,
-    comments: &'a [Span],
+    module: &'a Module,
     /// By start, and outer before inner.
     statements: Vec<Span>,
 }
@@ -151,7 +146,7 @@ impl Code<'_> {
     fn next_code(&self, mut offset: usize) -> usize {
         loop {
             offset = self.text.len() - self.text[offset..].trim_start().len();
-            match comment_around(self.comments, offset) {
+            match self.module.comment_at(offset) {
                 Some(comment) => offset = comment.end as usize,
                 None => return offset,
             }

@@ -1,6 +1,6 @@
 //! Tells tests and samples from the rest by the conventions of test runners and of projects.
 
-use std::path::Path;
+use std::path::{MAIN_SEPARATOR, Path};
 
 const DIRECTORIES: &[&str] = &[
     "test",
@@ -24,8 +24,6 @@ const DIRECTORIES: &[&str] = &[
 /// The kinds of test that get a directory such as `shop-integration-tests`.
 const KINDS: [&str; 7] = ["integration", "it", "unit", "functional", "e2e", "smoke", "acceptance"];
 
-const SAMPLES: [&str; 6] = ["example", "examples", "sample", "samples", "demo", "demos"];
-
 /// `path` is only the part below the scanned argument: whoever names a test directory wants it
 /// judged like any other.
 pub(crate) fn is_test_code(path: &Path) -> bool {
@@ -37,9 +35,7 @@ pub(crate) fn is_test_code(path: &Path) -> bool {
 
 /// The same for code that shows how to use a project.
 pub(crate) fn is_sample(path: &Path) -> bool {
-    // Below a root of sources, such a name is a package's or a feature's.
-    let folders = path.parent().into_iter().flat_map(Path::iter).take_while(|&name| name != "src");
-    folders.into_iter().any(|name| SAMPLES.iter().any(|&known| name == known))
+    sluice_lower::is_sample(&path.to_string_lossy().replace(MAIN_SEPARATOR, "/"))
 }
 
 fn directories(path: &Path) -> impl Iterator<Item = &Path> {

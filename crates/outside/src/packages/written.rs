@@ -27,7 +27,7 @@ pub(super) fn declared(
     let names = patterns
         .flat_map(|(_, pattern)| pattern.captures_iter(text))
         .filter_map(|found| Some((found.get(1).or(found.get(2))?.range(), found.get(1).is_some())));
-    names.filter(|(name, _)| !is_in_comment(module, name.start)).collect()
+    names.filter(|(name, _)| module.comment_at(name.start).is_none()).collect()
 }
 
 /// The first line that spells an import out, or else the first use of it.
@@ -39,7 +39,7 @@ pub(super) fn place(module: &Module, text: &str, wanted: ImportId) -> Range<usiz
         let before = before.rsplit('\n').next().unwrap_or(before);
         let is_import = ["import", "from", "require"].iter().any(|word| before.contains(word));
         (is_import || before.ends_with('"'))
-            && !is_in_comment(module, at.start)
+            && module.comment_at(at.start).is_none()
             && !before.ends_with(is_word)
             && !text[at.end..].starts_with(is_word)
     });
@@ -47,9 +47,4 @@ pub(super) fn place(module: &Module, text: &str, wanted: ImportId) -> Range<usiz
     let uses =
         instructions.filter(|one| matches!(one.op, Op::Import { import, .. } if import == wanted));
     spelled.or_else(|| Some(uses.map(|one| one.span).min()?.range())).unwrap_or(0..0)
-}
-
-fn is_in_comment(module: &Module, offset: usize) -> bool {
-    let next = module.comments.partition_point(|comment| comment.end as usize <= offset);
-    module.comments.get(next).is_some_and(|comment| comment.range().contains(&offset))
 }

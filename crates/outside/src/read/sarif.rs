@@ -55,7 +55,8 @@ fn alert(result: Reported) -> Alert {
     let scanner = scanner_name(&result.tool.name);
     let declared = &result.rule;
     let [title, description, help, url] =
-        [&declared.title, &declared.description, &declared.help, &declared.url].map(|it| bounded(it));
+        [&declared.title, &declared.description, &declared.help, &declared.url]
+            .map(|it| bounded(it));
     if scanner == gitleaks::NAME {
         let value = result.place.snippet.clone();
         let commit = text(&result.fingerprints["commitSha"]);

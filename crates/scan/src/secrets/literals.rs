@@ -104,7 +104,7 @@ fn written_in<'u, 'w>(
     module: ModuleId,
     wanted: &'w [String],
 ) -> Vec<(&'w str, Written<'u>)> {
-    let (text, comments) = (&unit.file(module).text, &unit.module(module).comments);
+    let text = &unit.file(module).text;
     let starting = |start: &[u8]| {
         let first = wanted.get(wanted.partition_point(|value| value.as_bytes() < start));
         first.filter(|value| value.as_bytes().starts_with(start))
@@ -117,8 +117,7 @@ fn written_in<'u, 'w>(
             return None;
         }
         starting(&start[..plain.count()])?;
-        let comment = comments.get(comments.partition_point(|it| it.end as usize <= at));
-        if comment.is_some_and(|comment| comment.range().contains(&at)) {
+        if unit.module(module).comment_at(at).is_some() {
             return None;
         }
         let mut literal = Literal::at(text, at).filter(|it| !it.parts[0].is_empty())?;

@@ -6,7 +6,9 @@ use std::sync::{Arc, Mutex};
 use ignore::{DirEntry, WalkBuilder, WalkState};
 use rustc_hash::FxHashSet;
 
-use super::{Found, SourcePath, Walker, is_excluded, is_settings, language_of_name, language_of_shebang};
+use super::{
+    Found, SourcePath, Walker, is_excluded, is_settings, language_of_name, language_of_shebang,
+};
 use crate::limits::PARSED_MEGABYTES;
 use crate::lock::lock;
 use crate::skip;

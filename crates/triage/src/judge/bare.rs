@@ -27,13 +27,9 @@ pub(crate) fn without_comments(index: &Index, region: &Region) -> Option<Region>
     let modules: Vec<&Module> =
         tops.map(|it| index.module(it)).filter(|it| it.template.is_none()).collect();
     let comment_at = |offset: usize| {
-        let around = |module: &&Module| {
-            let next = module.comments.partition_point(|it| it.end as usize <= offset);
-            Some(module.comments.get(next)?.range()).filter(|it| it.start <= offset)
-        };
         modules
             .iter()
-            .find_map(around)
+            .find_map(|module| Some(module.comment_at(offset)?.range()))
             .filter(|it| !document.text[document.clamp(it.clone())].starts_with("<!--"))
     };
     let bare = |(number, shown): (u32, &str)| {
