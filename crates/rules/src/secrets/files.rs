@@ -1,7 +1,5 @@
 //! What a file's path says about how to read the values in it.
 
-use std::ops::Range;
-
 const SETTINGS: &[&str] = &[
     "yaml",
     "yml",
@@ -96,20 +94,6 @@ fn is_local_setup(folder: &str) -> bool {
         || rest.is_some_and(|rest| {
             ["env", "dev", "stack", "setup"].iter().any(|it| rest.starts_with(it))
         })
-}
-
-/// Rust keeps its tests in the file that they test, in modules that end at the margin.
-pub(super) fn inline_tests(path: &str, text: &str) -> Vec<Range<usize>> {
-    let mut modules: Vec<Range<usize>> = Vec::new();
-    for (start, marker) in text.match_indices("\n#[cfg(test)]").filter(|_| path.ends_with(".rs")) {
-        let item = text[start + marker.len()..].trim_start();
-        let opens =
-            item.starts_with("mod ") && item.lines().next().is_some_and(|it| it.ends_with('{'));
-        if opens && modules.last().is_none_or(|last| last.end <= start) {
-            modules.push(start..text[start..].find("\n}").map_or(text.len(), |end| start + end));
-        }
-    }
-    modules
 }
 
 impl FileKind {

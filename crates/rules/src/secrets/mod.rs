@@ -5,6 +5,7 @@
 mod assignments;
 mod files;
 mod formats;
+mod illustrations;
 mod keywords;
 mod mask;
 mod names;
@@ -73,11 +74,11 @@ pub fn find(path: &str, text: &str) -> Vec<Secret> {
         }
     }
     secrets.extend(settings::find(text, names, file));
-    let tests = if secrets.is_empty() { Vec::new() } else { files::inline_tests(path, text) };
+    let parts = if secrets.is_empty() { Vec::new() } else { illustrations::find(path, text, file) };
     for secret in &mut secrets {
-        let module = tests.get(tests.partition_point(|module| module.end <= secret.range.start));
+        let part = parts.get(parts.partition_point(|part| part.end <= secret.range.start));
         secret.confidence =
-            secret.confidence(module.is_some_and(|it| it.start <= secret.range.start));
+            secret.confidence(part.is_some_and(|it| it.start <= secret.range.start));
     }
     merge(secrets)
 }

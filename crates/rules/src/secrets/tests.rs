@@ -209,6 +209,27 @@ fn on_a_long_line_the_code_between_two_strings_is_no_value() {
 }
 
 #[test]
+fn a_value_in_a_documenting_string_is_made_up_and_one_in_another_is_not() {
+    let documenting = r#"
+        a.py  EXAMPLES = r'''¶- login:¶    password: "§"¶'''
+        a.py  # A tool.¶"""¶connect(password="§")¶"""
+        a.py  def run():¶    """Runs.¶¶    >>> run(password="§")¶    """
+        a.py  Parser(epilog=textwrap.dedent("""¶  password="§"¶"""))
+        a.go  c := Command{¶  Example: `¶  password: "§"¶`}
+    "#;
+    for (path, text) in cases(documenting, &samples("[A-Z][0-9][a-z][A-Z0-9]{19}", 1)[0]) {
+        assert_eq!((find(&path, &text).len(), reported(&path, &text)), (1, vec![]), "{text}");
+    }
+    let others = r#"
+        a.py  SETTINGS = """¶password: "§"¶"""
+        a.py  HELP = """¶Runs.¶"""¶password = "§"¶more = """¶"""
+        a.py  A = """¶users:¶"""¶password = "§"¶B = """¶"""
+        a.js  const settings = `¶password: "§"¶`
+    "#;
+    assert_found(SecretKind::Password, others);
+}
+
+#[test]
 fn what_is_no_secret_is_quiet() {
     let table = r#"
         .env             DB_PASSWORD=¶DB_USER=§
