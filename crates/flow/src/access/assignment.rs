@@ -2,7 +2,7 @@
 
 use sluice_ir::{Entry, FunctionId, Name, Op};
 
-use super::code::{Code, Expr, text_of};
+use super::code::{Code, Expr};
 use super::conduct::Study;
 use super::endpoint::Endpoint;
 use super::model::{Meaning, Role};
@@ -139,7 +139,7 @@ impl Code<'_> {
             .flat_map(|index| self.instructions(self.link.sibling(model, FunctionId::new(index))))
             .filter_map(|(_, op)| if let Op::Map(entries) = op { Some(entries) } else { None });
         maps.flatten()
-            .filter_map(|entry| if let Entry::Pair(key, _) = *entry { text_of(key) } else { None })
+            .filter_map(|entry| if let Entry::Pair(key, _) = *entry { key.as_text() } else { None })
             .collect()
     }
 }

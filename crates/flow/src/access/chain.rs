@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use sluice_ir::{Argument, Callee, Entry, Item, Name, Op};
 
-use super::code::{At, Call, Code, Expr, text_of};
+use super::code::{At, Call, Code, Expr};
 use super::conduct::{Deed, Study};
 use super::model::{Meaning, Method, Role};
 use super::origins::CALLER;
@@ -113,7 +113,7 @@ impl Code<'_> {
             Some(Op::Map(entries)) => {
                 for &entry in entries.iter().take(MAX_PIECES) {
                     let (name, item) = match entry {
-                        Entry::Pair(name, item) => (text_of(name), item),
+                        Entry::Pair(name, item) => (name.as_text(), item),
                         Entry::Spread(item) => (None, item),
                     };
                     self.gather(at.beside(item), name.unwrap_or(key), depth, chain);

@@ -4,7 +4,7 @@ use std::cell::{Cell as Counter, OnceCell, RefCell};
 
 use rustc_hash::FxHashMap;
 use sluice_ir::{
-    Argument, Callee, Constant, Function, FunctionId, FunctionKind, InstructionId, Module,
+    Argument, Callee, Function, FunctionId, FunctionKind, InstructionId, Module,
     ModuleId, Name, Op, Operand, Span, VariableId,
 };
 use smallvec::SmallVec;
@@ -69,10 +69,6 @@ impl<'a> Call<'a> {
         let at = self.at;
         self.arguments.iter().map(move |argument| at.beside(argument.operand()))
     }
-}
-
-pub fn text_of(operand: Operand) -> Option<Name> {
-    if let Operand::Constant(Constant::Text(text)) = operand { Some(text) } else { None }
 }
 
 #[derive(Default)]
@@ -241,7 +237,7 @@ impl<'a> Code<'a> {
                 Op::Write(variable, value) if value != Operand::NULL => {
                     tables.writes.entry(variable).or_default().push(at.beside(value));
                 }
-                Op::SetField { object, key, value } if let Some(name) = text_of(key) => {
+                Op::SetField { object, key, value } if let Some(name) = key.as_text() => {
                     let set = (at.beside(object), at.beside(value));
                     tables.fields.entry(name).or_default().push(set);
                 }

@@ -6,7 +6,7 @@ use sluice_ir::{
 };
 use smallvec::SmallVec;
 
-use super::code::{At, Call, Code, Expr, text_of};
+use super::code::{At, Call, Code, Expr};
 use crate::link::{Func, Member};
 
 const MAX_THINGS: usize = 6;
@@ -51,7 +51,7 @@ fn functions_among(things: Things) -> Funcs {
 impl Code<'_> {
     pub fn things(&self, expr: Expr) -> Things {
         let Some(at) = expr.at() else {
-            return text_of(expr.operand).map(Thing::Text).into_iter().collect();
+            return expr.operand.as_text().map(Thing::Text).into_iter().collect();
         };
         if let Some(known) = self.resolved.borrow().get(&at) {
             return known.clone();
@@ -145,7 +145,7 @@ impl Code<'_> {
             Op::Free(name) => self.free(at, name),
             Op::Import { import, default } => self.import(self.module_id(at.func), import, default),
             Op::Field { object, key } => {
-                let Some(name) = text_of(key) else { return Things::new() };
+                let Some(name) = key.as_text() else { return Things::new() };
                 let (object, is_foreign) =
                     (at.beside(object), |thing: &Thing| matches!(thing, Thing::Foreign(_)));
                 let member = self.member(object, name);

@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use sluice_ir::{Argument, FunctionKind, Name, Op, Span, Use};
 
 use super::chain::{Chain, Piece};
-use super::code::{At, Call, Code, Expr, text_of};
+use super::code::{At, Call, Code, Expr};
 use super::model::{Meaning, Method, Role};
 use super::resolve::{Funcs, HOLE, Thing};
 use super::routers::{Router, Routers, Setting, covers, join};
@@ -79,7 +79,7 @@ impl<'a> Code<'a> {
             .and_then(|it| self.call(it))
             .is_some_and(|it| self.words.is_verb(it.name));
         let has_options = call.values().any(|it| matches!(self.op(it), Some(Op::Map(_))));
-        let mut texts = call.values().take(2).filter_map(|it| text_of(it.operand)).peekable();
+        let mut texts = call.values().take(2).filter_map(|it| it.operand.as_text()).peekable();
         match texts.peek() {
             Some(_) => {
                 call.arguments.len() > 1 && texts.any(|text| verb.accepts(without_method(&text)))

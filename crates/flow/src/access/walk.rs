@@ -5,7 +5,7 @@ use sluice_ir::{
     Constant, Entry, Exit, FunctionKind, InstructionId, Item, Name, Op, Operand, VariableId,
 };
 
-use super::code::{At, Code, Expr, text_of};
+use super::code::{At, Code, Expr};
 use super::conduct::{Conduct, Deed, Deeds, Gate, Meanings, Refusal, Study, identity_key, keep};
 use super::model::Meaning;
 use super::origins::{BODY, CALLER, ID, INPUT, Origins};
@@ -160,7 +160,7 @@ impl<'a> Walk<'a> {
             }
             Op::Binary(_, left, right) => {
                 let mut step = self.made_of([left, right], Origins::part);
-                let mut texts = [left, right].into_iter().filter_map(text_of);
+                let mut texts = [left, right].into_iter().filter_map(Operand::as_text);
                 step.is_privilege |=
                     texts.any(|text| self.means(&plain(&text), Meaning::Privilege));
                 step
@@ -220,7 +220,7 @@ impl<'a> Walk<'a> {
         let mut step = self.made_of(entries.iter().map(value), |origins| origins);
         for entry in entries {
             if let Entry::Pair(key, value) = *entry {
-                step.origins |= self.as_id(text_of(key), value);
+                step.origins |= self.as_id(key.as_text(), value);
             }
         }
         self.with_status(step, entries.iter().map(value))
@@ -251,7 +251,7 @@ impl<'a> Walk<'a> {
         if self.means(&spelling, Meaning::Proof) {
             step.deeds.add(Deed::Proves);
         } else if holders.any(|holder| self.code.words.means(Meaning::Context, holder)) {
-            if origins.has(CALLER) && !origins.has(INPUT) && text_of(key).is_some() {
+            if origins.has(CALLER) && !origins.has(INPUT) && key.as_text().is_some() {
                 keep(&mut self.conduct.identities, identity_key(&spelling));
             }
         } else if let Some(&Op::Read(variable)) = self.code.op(self.code.bare(object)) {

@@ -50,7 +50,7 @@ impl Run<'_> {
             .0
             .into_iter()
             .rev()
-            .flat_map(|each| link.methods_of_kind(each, FunctionKind::Initializer))
+            .flat_map(|each| link.setups(each, FunctionKind::Initializer))
         {
             self.call_function(initializer, &Arguments::new(receiver, &[]));
         }
@@ -66,7 +66,7 @@ impl Run<'_> {
             let plain =
                 Some(class).filter(|&class| link.function(class).kind != FunctionKind::Class);
             let declared = link
-                .methods_of_kind(class, FunctionKind::Constructor)
+                .setups(class, FunctionKind::Constructor)
                 .filter(|&each| !overloading || accepts(link.function(each), arguments));
             let constructors: Targets =
                 declared.chain(plain).map(|each| Atom::new(Kind::Function(each))).collect();

@@ -363,10 +363,7 @@ impl<'a> Run<'a> {
     }
 
     fn defining_op(&self, operand: Operand) -> Option<&'a Op> {
-        match operand {
-            Operand::Result(id) => Some(&self.function.instructions[id.index()].op),
-            _ => None,
-        }
+        self.function.definition(operand)
     }
 
     /// Whether the current instruction is a call whose result nothing uses.

@@ -55,6 +55,8 @@ pub struct Link<'a> {
     exports: FxHashMap<(NamespaceId, Name), SmallVec<[Cell; 2]>>,
     members: FxHashMap<(Func, Name), SmallVec<[Member; 1]>>,
     methods: FxHashMap<Name, Vec<Func>>,
+    /// Each class's constructors and initializers, with those of its parts.
+    setups: FxHashMap<Func, SmallVec<[Func; 2]>>,
     /// The class that each part of a class belongs to.
     wholes: FxHashMap<Func, Func>,
     parts: FxHashMap<Func, Vec<Func>>,
@@ -87,6 +89,7 @@ impl<'a> Link<'a> {
             exports: FxHashMap::default(),
             members: FxHashMap::default(),
             methods: FxHashMap::default(),
+            setups: FxHashMap::default(),
             wholes: FxHashMap::default(),
             parts: FxHashMap::default(),
             assigned_fields: outlines.iter().flat_map(|it| it.assigned_fields()).collect(),
@@ -138,6 +141,9 @@ impl<'a> Link<'a> {
             for &method in &class.methods {
                 let (Function { name, kind, .. }, method) =
                     (module.function(method), self.func(id, method));
+                if matches!(kind, FunctionKind::Constructor | FunctionKind::Initializer) {
+                    self.setups.entry(func).or_default().push(method);
+                }
                 if *kind == FunctionKind::Setter {
                     self.setters.insert(*name);
                 }
@@ -167,6 +173,9 @@ impl<'a> Link<'a> {
             let (part, whole) = (self.func(part.0, part.1), self.func(whole.0, whole.1));
             self.wholes.insert(part, whole);
             self.parts.entry(whole).or_default().push(part);
+            if let Some(own) = self.setups.get(&part).cloned() {
+                self.setups.entry(whole).or_default().extend(own);
+            }
             for &method in &self.function(part).methods {
                 self.add_method(whole, self.sibling(part, method));
             }
@@ -368,6 +377,13 @@ impl<'a> Link<'a> {
             self.function(part).methods.iter().map(move |&method| self.sibling(part, method))
         });
         methods.filter(move |&method| self.function(method).kind == kind)
+    }
+
+    /// The same for constructors or initializers, at no cost for the other methods.
+    pub fn setups(&self, class: Func, kind: FunctionKind) -> impl Iterator<Item = Func> {
+        self.ask_about(class);
+        let all = self.setups.get(&class).into_iter().flatten().copied();
+        all.filter(move |&method| self.function(method).kind == kind)
     }
 
     pub fn may_be_project_method(&self, name: Name) -> bool {

@@ -37,7 +37,7 @@ pub fn dependencies(link: &Link<'_>, named: &FxHashMap<Name, Vec<Func>>, func: F
     if let Some(class) = link.class_of(func).filter(|_| function.kind != FunctionKind::Constructor)
     {
         // Constructors say what the fields hold.
-        dependencies.extend(link.methods_of_kind(class, FunctionKind::Constructor).take(2));
+        dependencies.extend(link.setups(class, FunctionKind::Constructor).take(2));
     }
     for each in link.uses(func) {
         let name = match each {
