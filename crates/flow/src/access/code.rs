@@ -4,8 +4,8 @@ use std::cell::{Cell as Counter, OnceCell, RefCell};
 
 use rustc_hash::FxHashMap;
 use sluice_ir::{
-    Argument, Callee, Function, FunctionId, FunctionKind, InstructionId, Module,
-    ModuleId, Name, Op, Operand, Span, VariableId,
+    Argument, Callee, Function, FunctionId, FunctionKind, InstructionId, Module, ModuleId, Name,
+    Op, Operand, Span, VariableId,
 };
 use smallvec::SmallVec;
 
