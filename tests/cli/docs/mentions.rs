@@ -9,7 +9,7 @@ use crate::support::Project;
 /// Options of other programs, which a page names with no program before them.
 const FOREIGN: [&str; 3] = ["--build-mode", "--matched", "--root"];
 /// Pages in which such an option is usually another program's.
-const ABOUT_OTHERS: [&str; 2] = ["docs/accuracy.md", "docs/rules.md"];
+const ABOUT_OTHERS: [&str; 3] = ["docs/accuracy.md", "docs/rules.md", "docs/speed.md"];
 
 /// The help of each command, under a name such as `sluice eval run`.
 fn helps() -> BTreeMap<String, String> {
