@@ -12,6 +12,8 @@ use crate::link::Func;
 
 /// A name that more methods have than this is no one interface's.
 const MAX_NAMESAKES: usize = 256;
+/// Any one implementation is a guess, so only input that has just been read is worth it.
+const MAX_STEPS: u32 = 2;
 
 impl Run<'_> {
     /// `followed` are the call's other targets.
@@ -24,9 +26,11 @@ impl Run<'_> {
         }) else {
             return;
         };
+        let is_fresh =
+            |atom: &Atom| matches!(atom.kind, Kind::Source(_)) && atom.trace.length() <= MAX_STEPS;
         let namesakes = self.link.methods_named(name);
         if !(MAX_OVERRIDES..=MAX_NAMESAKES).contains(&namesakes.len())
-            || !arguments.values().any(|value| self.has_source(value))
+            || !arguments.values().any(|value| self.any(value, is_fresh))
         {
             return;
         }
