@@ -15,6 +15,7 @@ use crate::Refusal;
 
 /// Real code takes up to about 100 for each byte, and a second is about 500 million.
 const BASE_EFFORT: u64 = 128 << 20;
+const BASE_EFFORT_OF_PART: u64 = 1 << 20;
 const EFFORT_PER_BYTE: u64 = 512;
 const CHUNK_BYTES: usize = 1024;
 const EFFORT_PER_CHUNK: usize = 4 * CHUNK_BYTES;
@@ -32,6 +33,11 @@ impl Allowance {
     /// For as many parses as would read `bytes` in all.
     pub fn new(bytes: usize) -> Self {
         Self(SPENT.get() + BASE_EFFORT + EFFORT_PER_BYTE * bytes as u64)
+    }
+
+    /// For one of a file's many parts, which must have no errors to recover from.
+    pub fn of_part(bytes: usize) -> Self {
+        Self(SPENT.get() + BASE_EFFORT_OF_PART + EFFORT_PER_BYTE * bytes as u64)
     }
 
     pub fn is_spent(self) -> bool {
@@ -52,12 +58,11 @@ pub fn measure() {
     ONCE.call_once(|| unsafe { tree_sitter::set_allocator(Some(allocator)) });
 }
 
-pub fn parse(parser: &mut Parser, text: &str) -> Result<Tree, Refusal> {
+pub fn parse(parser: &mut Parser, text: &str, allowance: Allowance) -> Result<Tree, Refusal> {
     let refusal = || Refusal::Unparsable("it is too far from valid code".into());
     if leaves_angles_open(text) {
         return Err(refusal());
     }
-    let allowance = Allowance::new(text.len());
     let mut read = |at: usize, _| {
         spend(EFFORT_PER_CHUNK);
         let rest = text.as_bytes().get(at..).unwrap_or_default();
@@ -117,6 +122,15 @@ fn counted(block: *mut c_void, size: usize) -> *mut c_void {
 #[cfg(test)]
 mod tests {
     use sluice_ir::Language;
+
+    #[test]
+    fn many_macros_cost_less_than_one_file_may() {
+        let call = format!("m!({});", "-> & -> ".repeat(700));
+        let text = format!("fn f() {{ {} }}", call.repeat(10));
+        let allowance = super::Allowance::new(text.len());
+        assert!(crate::lower(Language::Rust, "a.rs", &text).is_ok());
+        assert!(!allowance.is_spent());
+    }
 
     #[test]
     fn a_long_test_of_ranges_is_not_refused() {

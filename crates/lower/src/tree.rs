@@ -11,7 +11,8 @@ use tree_sitter::{Language, Parser, TreeCursor};
 use tree_sitter_language::LanguageFn;
 
 use crate::control::{Lowering, Parent};
-use crate::{Refusal, SyntaxError, effort, repair};
+use crate::effort::{self, Allowance};
+use crate::{Refusal, SyntaxError, repair};
 
 /// Declares an enum of grammar names; those not listed are `Other`.
 macro_rules! grammar_names {
@@ -185,9 +186,17 @@ impl<'s, K: Syntax> Tree<'s, K> {
     }
 
     pub fn parse_as_is(grammar: &Grammar<K>, text: &'s str) -> Result<Self, Refusal> {
+        Self::parse_within(grammar, text, Allowance::new(text.len()))
+    }
+
+    fn parse_within(
+        grammar: &Grammar<K>,
+        text: &'s str,
+        allowance: Allowance,
+    ) -> Result<Self, Refusal> {
         let parsed = PARSER.with_borrow_mut(|parser| {
             parser.set_language(&grammar.language).expect("the grammar suits this tree-sitter");
-            effort::parse(parser, text)
+            effort::parse(parser, text, allowance)
         })?;
         let root = parsed.root_node();
         let entries = Vec::with_capacity(root.descendant_count());
@@ -204,7 +213,8 @@ impl<'s, K: Syntax> Tree<'s, K> {
         code: &str,
         offset: u32,
     ) -> Option<Self> {
-        let Tree { mut entries, errors, .. } = Tree::parse_as_is(grammar, code).ok()?;
+        let allowance = Allowance::of_part(code.len());
+        let Tree { mut entries, errors, .. } = Tree::parse_within(grammar, code, allowance).ok()?;
         for Entry { span, .. } in &mut entries {
             *span = Span::new(span.start + offset, span.end + offset);
         }
