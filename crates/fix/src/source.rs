@@ -5,7 +5,7 @@ use std::io;
 use std::ops::Range;
 use std::path::PathBuf;
 
-use sluice_finding::{ColumnUnit, LineIndex, Location, Position, ReportPath};
+use sluice_finding::{LineIndex, Location, ReportPath};
 use sluice_ir::Language;
 use sluice_scan::Target;
 
@@ -101,10 +101,7 @@ impl Source {
 
 /// The bytes of the text that a location stands for.
 pub(crate) fn range_of(location: &Location, lines: &LineIndex<'_>) -> Range<usize> {
-    let offset = |Position { line, column, .. }| {
-        let advance = |line| lines.advance(line, column as usize - 1, ColumnUnit::Characters);
-        lines.line(line).map_or(0, advance)
-    };
+    let offset = |position| lines.offset(position).unwrap_or(0);
     let start = offset(location.start);
     start..offset(location.end).max(start)
 }

@@ -8,14 +8,13 @@ use std::io::{self, Write};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 use sluice_report::markup::prose;
-use sluice_report::printable;
+use sluice_report::{printable, write_json};
 use uuid::Uuid;
 
 pub use catalog::write_catalog;
 pub(crate) use results::write_results;
 
 use crate::input::one_line;
-use crate::report::write_json;
 
 const OSCAL_VERSION: &str = "1.1.3";
 /// Of our own properties. It is a name, and some readers want one in the form of an address.

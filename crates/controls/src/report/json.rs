@@ -4,10 +4,10 @@ use std::io::{self, Write};
 
 use serde_json::{Value, json};
 use sluice_finding::Finding;
+use sluice_report::write_json;
 
 use super::facts::facts;
 use super::sheet::notice;
-use super::write_json;
 use crate::{Appraisal, Assessment, Remark, Status};
 
 pub(super) fn write(assessment: &Assessment<'_>, out: &mut dyn Write) -> io::Result<()> {

@@ -45,7 +45,3 @@ impl Assessment<'_> {
         Ok(Vec::new())
     }
 }
-
-pub(crate) fn write_json(document: &serde_json::Value, out: &mut dyn Write) -> io::Result<()> {
-    writeln!(out, "{}", serde_json::to_string_pretty(document)?)
-}

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use sluice_finding::{ColumnUnit, Finding, LineIndex, Location, Position};
+use sluice_finding::{Finding, LineIndex, Location};
 use sluice_ir::{Language, Span};
 use sluice_lower::view::{Call, Node, Shape, View};
 
@@ -43,10 +43,7 @@ impl<'v> Draft<'v> {
 
     /// Gives nothing for a place in another file.
     pub fn span(&self, location: &Location) -> Option<Span> {
-        let offset = |position: Position| {
-            let (line, column) = (self.lines.line(position.line)?, position.column as usize);
-            Some(self.lines.advance(line, column.checked_sub(1)?, ColumnUnit::Characters) as u32)
-        };
+        let offset = |position| self.lines.offset(position).map(|it| it as u32);
         let span = Span::new(offset(location.start)?, offset(location.end)?);
         (location.path == self.finding.location.path).then_some(span)
     }

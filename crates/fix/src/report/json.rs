@@ -48,8 +48,7 @@ pub fn write(
             "command_seconds": command_time.as_secs_f64(),
         },
     });
-    serde_json::to_writer_pretty(&mut *out, &document)?;
-    writeln!(out)
+    sluice_report::write_json(&document, out)
 }
 
 fn fix(fix: &Fix) -> Value {

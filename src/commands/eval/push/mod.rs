@@ -9,7 +9,6 @@ mod syntax;
 use std::path::PathBuf;
 
 use clap::Subcommand;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use sluice::eval::push::Bench;
 
 use super::Status;
@@ -76,14 +75,4 @@ impl Push {
             Step::RequiredN(step) => step.run(),
         }
     }
-}
-
-/// One of some variants, by name.
-fn one_of<T: Copy + Send + Sync + 'static>(
-    all: &'static [T],
-    name: fn(T) -> &'static str,
-) -> impl TypedValueParser<Value = T> {
-    let named =
-        move |given: String| all.iter().copied().find(|&it| name(it) == given).ok_or("unknown");
-    PossibleValuesParser::new(all.iter().map(|&it| name(it))).try_map(named)
 }

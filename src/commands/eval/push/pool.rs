@@ -9,10 +9,10 @@ use sluice::eval::push::{self, Bench, Departure, FreezeOptions, Pending};
 use sluice::llm::{Client, Endpoint, Limits};
 use sluice::report::{counted, printable};
 
-use super::one_of;
 use super::syntax::Parsers;
 use crate::commands::Status;
 use crate::commands::eval::{print, tell};
+use crate::commands::shared::one_of;
 use crate::output;
 
 #[derive(clap::Args)]

@@ -4,10 +4,10 @@ use anyhow::Context;
 use sluice::eval::push::{Bench, Decision, Filter, Verdict, family_named};
 use sluice::eval::statistics::required_n;
 
-use super::one_of;
 use crate::commands::Status;
 use crate::commands::eval::score::publish;
 use crate::commands::eval::{print, tell};
+use crate::commands::shared::one_of;
 use crate::commands::triage::share;
 
 #[derive(clap::Args)]
