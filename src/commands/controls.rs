@@ -4,12 +4,12 @@ use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 
 use anyhow::{Context, anyhow};
-use clap::{ColorChoice, ValueEnum};
+use clap::ValueEnum;
 use jiff::Timestamp;
 use sluice::controls::{
     self, Assessment, Catalog, Format, Repository, Scope, Standard, Table, known_rules, refer,
 };
-use sluice::finding::{FailOn, ScanResult};
+use sluice::finding::ScanResult;
 use sluice::scan::{Config, Survey, Target};
 
 use super::{Status, outside, shared, triage};
@@ -35,19 +35,10 @@ pub struct Arguments {
     /// The report's format
     #[arg(long, short, value_enum, default_value_t = FormatName::Text)]
     format: FormatName,
-    /// Write the report to this file instead of standard output
-    #[arg(long, short, value_name = "FILE")]
-    output: Option<PathBuf>,
-    /// The least severity that gives exit status 1: low, medium, high, critical or never
-    /// [default: low]
-    #[arg(long, value_name = "SEVERITY")]
-    fail_on: Option<FailOn>,
-    /// Exit with status 2 if anything was skipped, partly read or partly analysed
-    #[arg(long)]
-    strict: bool,
-    /// When to colour the text report
-    #[arg(long, value_name = "WHEN", default_value_t = ColorChoice::Auto)]
-    color: ColorChoice,
+    #[command(flatten)]
+    destination: shared::Destination,
+    #[command(flatten)]
+    exit: shared::Exit,
     #[command(flatten)]
     settings: shared::Settings,
     #[command(flatten)]
@@ -99,24 +90,22 @@ enum FormatName {
 }
 
 pub fn run(arguments: Arguments) -> anyhow::Result<Status> {
-    let (time, destination) = (now()?, arguments.output.as_deref());
+    let (time, destination) = (now()?, &arguments.destination);
     if arguments.choice.export_table {
         let text = Table::built_in_text(arguments.choice.framework_index());
-        return output::emit(destination, |out| out.write_all(text.as_bytes()))
-            .map(|_| Status::Clean);
+        return destination.emit(|out| out.write_all(text.as_bytes())).map(|_| Status::Clean);
     }
     let target = Target::locate(&arguments.paths)?;
     let config = ManuallyDrop::new(arguments.settings.config(&target)?);
     let standard = arguments.choice.standard(&config)?;
     if arguments.choice.export_catalog {
-        output::emit(destination, |out| controls::write_catalog(&standard, time, out))?;
+        destination.emit(|out| controls::write_catalog(&standard, time, out))?;
         return Ok(Status::Clean);
     }
     let (result, scope) = arguments.gather(&standard, &target, &config, time)?;
     let assessment = Assessment::new(&standard, &scope, &result);
-    let omissions = output::emit(destination, |out| assessment.write(arguments.format(), out))?;
-    let fail_on = arguments.fail_on.unwrap_or(config.settings.fail_on);
-    shared::conclude(&result, omissions.unwrap_or_default(), fail_on, arguments.strict)
+    let omissions = destination.emit(|out| assessment.write(arguments.format(), out))?;
+    arguments.exit.conclude(&result, omissions.unwrap_or_default(), config.settings.fail_on)
 }
 
 impl Arguments {
@@ -170,9 +159,7 @@ impl Arguments {
 
     fn format(&self) -> Format {
         match self.format {
-            FormatName::Text => {
-                Format::Text { colour: output::is_coloured(self.color, self.output.as_deref()) }
-            }
+            FormatName::Text => Format::Text { colour: self.destination.is_coloured() },
             FormatName::Markdown => Format::Markdown,
             FormatName::Html => Format::Html,
             FormatName::Oscal => Format::Oscal,

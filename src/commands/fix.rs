@@ -6,7 +6,6 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, bail, ensure};
-use clap::{ColorChoice, ValueEnum};
 use sluice::finding::{Finding, Fingerprint, NoteKind, ScanResult};
 use sluice::fix::draft::{ForgeKind, Plan, Wishes};
 use sluice::fix::report::{self, Delivery};
@@ -15,7 +14,8 @@ use sluice::llm::{Client, Endpoint, Limits};
 use sluice::scan::{Config, Scan, Target};
 use sluice::triage::{DEFAULT_BUDGET, Verdicts};
 
-use super::{Status, shared};
+use super::Status;
+use super::shared::{self, PlainFormat};
 use crate::output;
 use crate::progress::ProgressLine;
 
@@ -42,14 +42,10 @@ pub struct Arguments {
     #[arg(long)]
     dry_run: bool,
     /// The report's format
-    #[arg(long, short, value_enum, default_value_t = Format::Text)]
-    format: Format,
-    /// Write the report to this file instead of standard output
-    #[arg(long, short, value_name = "FILE")]
-    output: Option<PathBuf>,
-    /// When to colour the text report
-    #[arg(long, value_name = "WHEN", default_value_t = ColorChoice::Auto)]
-    color: ColorChoice,
+    #[arg(long, short, value_enum, default_value_t = PlainFormat::Text)]
+    format: PlainFormat,
+    #[command(flatten)]
+    destination: shared::Destination,
     /// Ignore the verdicts that people have recorded in the project
     #[arg(long)]
     no_verdicts: bool,
@@ -126,12 +122,6 @@ struct DraftOptions {
     branch: Option<String>,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum Format {
-    Text,
-    Json,
-}
-
 pub fn run(arguments: Arguments) -> anyhow::Result<Status> {
     sluice_process::end_children_on_interrupt()?;
     let asked = Target::locate(&arguments.paths)?;
@@ -162,19 +152,19 @@ pub fn run(arguments: Arguments) -> anyhow::Result<Status> {
     let delivery = delivered.as_ref().unwrap_or(&Delivery::Failed);
     let write = |out: &mut dyn Write| -> io::Result<()> {
         match arguments.format {
-            Format::Json => report::write_json(
+            PlainFormat::Json => report::write_json(
                 &outcome,
                 delivery,
                 project.model.as_ref().map(|it| &it.client),
                 out,
             ),
-            Format::Text => {
-                let colour = output::is_coloured(arguments.color, arguments.output.as_deref());
+            PlainFormat::Text => {
+                let colour = arguments.destination.is_coloured();
                 report::write_text(&outcome, delivery, colour, out)
             }
         }
     };
-    output::emit(arguments.output.as_deref(), write)?;
+    arguments.destination.emit(write)?;
     omissions.inspect(|it| output::tell("note", it));
     let is_delivered = !matches!(delivered?, Delivery::Printed) && !arguments.dry_run;
     let is_done = outcome.left() == 0 && (is_delivered || outcome.changes.is_empty());

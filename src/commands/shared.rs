@@ -230,16 +230,6 @@ pub fn one_of<T: Copy + Send + Sync + 'static>(
     PossibleValuesParser::new(all.iter().map(|&it| name(it))).try_map(named)
 }
 
-/// Says what a report has left out and what was not done, and gives the exit status.
-pub fn conclude(
-    result: &ScanResult,
-    omissions: Vec<String>,
-    fail_on: FailOn,
-    strict: bool,
-) -> anyhow::Result<Status> {
-    Exit { fail_on: None, strict }.conclude(result, omissions, fail_on)
-}
-
 pub fn count(text: &str) -> Result<NonZeroUsize, &'static str> {
     text.parse().map_err(|_| "expected a whole number, 1 or more")
 }
