@@ -6,6 +6,7 @@ use super::classify::first_hit;
 use super::targets::{self, Role, overlap};
 use super::{Finding, PullRequest, paths};
 use crate::benchmarks::{self, sastbench};
+use crate::groups::grouped;
 use crate::task::Task;
 
 /// How far a finding of the same rule may move and still be the old one.
@@ -13,7 +14,14 @@ const NEARBY_LINES: u32 = 10;
 
 /// The head's findings that the base does not have.
 pub fn introduced(base: &[Finding], mut head: Vec<Finding>) -> Vec<Finding> {
-    head.retain(|new| !base.iter().any(|old| is_same(old, new)));
+    let by_file = grouped(base, |old| old.file.trim_start_matches('/'));
+    head.retain(|new| {
+        !by_file
+            .get(new.file.trim_start_matches('/'))
+            .into_iter()
+            .flatten()
+            .any(|old| is_same(old, new))
+    });
     head
 }
 
@@ -35,10 +43,9 @@ pub fn score(task: &Task, findings: &[Finding]) -> PullRequest {
     PullRequest { targets: required.len(), targets_hit: hit.len(), ..review }
 }
 
+/// Of one file.
 fn is_same(old: &Finding, new: &Finding) -> bool {
-    if old.file.trim_start_matches('/') != new.file.trim_start_matches('/')
-        || sastbench::kind_of(&old.cwes) != sastbench::kind_of(&new.cwes)
-    {
+    if sastbench::kind_of(&old.cwes) != sastbench::kind_of(&new.cwes) {
         return false;
     }
     let is_other_rule =
