@@ -32,9 +32,9 @@ pub struct Arguments {
     /// Files and directories to scan [default: the working directory]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// The report's format
-    #[arg(long, short, value_enum, default_value_t = FormatName::Text)]
-    format: FormatName,
+    /// The report's format [default: by the name of the --output file, or else text]
+    #[arg(long, short, value_enum)]
+    format: Option<FormatName>,
     #[command(flatten)]
     destination: shared::Destination,
     #[command(flatten)]
@@ -88,6 +88,17 @@ enum FormatName {
     /// Only the findings, each with its controls
     Sarif,
 }
+
+/// The first that fits decides.
+const ENDINGS: [(&str, FormatName); 7] = [
+    (".oscal.json", FormatName::Oscal),
+    (".sarif", FormatName::Sarif),
+    (".sarif.json", FormatName::Sarif),
+    (".json", FormatName::Json),
+    (".md", FormatName::Markdown),
+    (".html", FormatName::Html),
+    (".htm", FormatName::Html),
+];
 
 pub fn run(arguments: Arguments) -> anyhow::Result<Status> {
     let (time, destination) = (now()?, &arguments.destination);
@@ -158,7 +169,7 @@ impl Arguments {
     }
 
     fn format(&self) -> Format {
-        match self.format {
+        match self.format.or(self.destination.format_among(&ENDINGS)).unwrap_or(FormatName::Text) {
             FormatName::Text => Format::Text { colour: self.destination.is_coloured() },
             FormatName::Markdown => Format::Markdown,
             FormatName::Html => Format::Html,

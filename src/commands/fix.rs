@@ -41,9 +41,9 @@ pub struct Arguments {
     /// Only print what --apply would write, or the draft that --pr would open
     #[arg(long)]
     dry_run: bool,
-    /// The report's format
-    #[arg(long, short, value_enum, default_value_t = PlainFormat::Text)]
-    format: PlainFormat,
+    /// The report's format [default: by the name of the --output file, or else text]
+    #[arg(long, short, value_enum)]
+    format: Option<PlainFormat>,
     #[command(flatten)]
     destination: shared::Destination,
     /// Ignore the verdicts that people have recorded in the project
@@ -150,8 +150,9 @@ pub fn run(arguments: Arguments) -> anyhow::Result<Status> {
 
     // The evidence is worth having even if the delivery failed.
     let delivery = delivered.as_ref().unwrap_or(&Delivery::Failed);
+    let by_ending = arguments.destination.format_among(&[(".json", PlainFormat::Json)]);
     let write = |out: &mut dyn Write| -> io::Result<()> {
-        match arguments.format {
+        match arguments.format.or(by_ending).unwrap_or(PlainFormat::Text) {
             PlainFormat::Json => report::write_json(
                 &outcome,
                 delivery,

@@ -113,6 +113,12 @@ impl Destination {
         output::emit(self.output.as_deref(), write)
     }
 
+    /// The first of the formats whose ending the file's name has.
+    pub fn format_among<T: Copy>(&self, endings: &[(&str, T)]) -> Option<T> {
+        let file = self.output.as_deref()?.to_string_lossy().to_lowercase();
+        endings.iter().find(|(ending, _)| file.ends_with(ending)).map(|it| it.1)
+    }
+
     pub fn is_coloured(&self) -> bool {
         output::is_coloured(self.color, self.output.as_deref())
     }
@@ -201,10 +207,7 @@ impl Options {
     }
 
     fn format_name(&self) -> FormatName {
-        let file = self.destination.output.as_deref().unwrap_or("".as_ref());
-        let file = file.to_string_lossy().to_lowercase();
-        let by_ending = ENDINGS.iter().find(|(ending, _)| file.ends_with(ending));
-        self.format.or(by_ending.map(|it| it.1)).unwrap_or(FormatName::Text)
+        self.format.or(self.destination.format_among(&ENDINGS)).unwrap_or(FormatName::Text)
     }
 
     fn format(&self, started: SystemTime) -> Format {

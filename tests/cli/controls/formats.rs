@@ -129,3 +129,18 @@ fn a_reviews_findings_refer_to_controls_too() {
     let report = project.run(&["review", "--staged", "--format=json"]).json();
     assert_eq!(text(&report["findings"][0]["control_refs"][0]["id"]), "cra-21");
 }
+
+#[test]
+fn the_name_of_the_output_chooses_the_format_unless_one_is_given() {
+    let project = Project::new().with("a.py", "");
+    for (options, start) in [
+        ("a.html", "<!DOCTYPE html>"),
+        ("a.oscal.json", "{\n  \"assessment-results\""),
+        ("a.html --format markdown", "# "),
+    ] {
+        project.run_controls(&format!("--output {options}"));
+        let file = options.split(' ').next().unwrap();
+        let written = std::fs::read_to_string(project.path(file)).unwrap();
+        assert!(written.starts_with(start), "{options}: {written:.80}");
+    }
+}

@@ -142,3 +142,10 @@ fn the_summary_says_when_a_diff_is_masked_and_what_was_not_read() {
     project.write("app.py", format!("{UNCHECKED}smtp_password = 'h7Kq-vn29-Tz4w'\n"));
     assert!(Run::of(&mut command(&project, &[])).stdout.contains("only --apply can write"));
 }
+
+#[test]
+fn an_output_that_is_named_as_json_is_json() {
+    let project = Project::new().with("app.py", UNCHECKED);
+    Run::of(&mut command(&project, &["--output", "fixes.json"])).assert_status(1);
+    assert!(read(&project, "fixes.json").starts_with('{'));
+}
