@@ -1,6 +1,6 @@
 //! What a trace shows between source and sink.
 
-use crate::support::Project;
+use crate::support::{Project, assert_has};
 
 /// The kind and line of each step of the only finding.
 fn steps(code: &str) -> Vec<(String, u64)> {
@@ -36,4 +36,17 @@ fn a_use_that_only_prepares_for_the_sink_is_a_step_and_not_a_finding() {
                 \x20   if os.path.exists(name):\n        os.remove(name)\n";
     let kinds = [("source", 4), ("used", 5), ("sink", 6)];
     assert_eq!(steps(code), kinds.map(|(kind, line)| (kind.to_owned(), line)));
+}
+
+#[test]
+fn a_missing_check_is_not_worded_as_a_flow_of_input() {
+    let guarded =
+        ["a", "b", "c", "d"].map(|name| format!("app.post('/{name}', requireLogin, save);"));
+    let code = format!(
+        "const app = require('express')();\nconst requireLogin = require('passport').authenticate('jwt');\n\
+         function save(req, res) {{ res.end(); }}\n{}\napp.post('/e', (req, res) => res.end());\n",
+        guarded.join("\n")
+    );
+    let text = Project::new().with("app.js", &code).run(&["scan"]).stdout;
+    assert_has(&text, &["1. the route", "a check is missing here"]);
 }

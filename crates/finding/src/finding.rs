@@ -98,6 +98,8 @@ impl RuleInfo {
 pub struct Flow {
     pub id: FlowId,
     pub input: InputKind,
+    /// It follows a request from its route to where a check is missing, and no value.
+    pub is_route: bool,
     pub confidence: Confidence,
     /// The source first and the sink last; never empty.
     pub steps: Vec<Step>,
@@ -115,9 +117,12 @@ impl Flow {
         self.steps.iter().enumerate().filter(move |(index, _)| !middle.contains(index))
     }
 
-    /// What happens to the value at one of this flow's steps.
+    /// What happens at one of this flow's steps.
     pub fn describe(&self, step: &Step) -> &'static str {
         match step.kind {
+            StepKind::Source if self.is_route => "the route",
+            StepKind::Passed if self.is_route => "leads here",
+            StepKind::Sink if self.is_route => "a check is missing here",
             StepKind::Source => match self.input {
                 InputKind::Remote => "source: remote input",
                 InputKind::Response => "source: a server's response",

@@ -45,6 +45,8 @@ pub struct Flow {
     pub literal: Option<Name>,
     /// The input was put into a larger string on the way.
     pub built: bool,
+    /// It follows a request from its route to where a check is missing, and no value.
+    pub is_route: bool,
     pub certainty: Certainty,
     /// From a [`StepKind::Source`] to a [`StepKind::Sink`].
     pub steps: Vec<Step>,

@@ -214,6 +214,7 @@ impl<'a> Tree<'a> {
             (last > 0).then(|| Flow {
                 id,
                 input: InputKind::Unknown,
+                is_route: false,
                 confidence,
                 steps: steps.collect(),
             })

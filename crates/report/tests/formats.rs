@@ -21,6 +21,7 @@ fn finding(severity: Severity, steps: &[(StepKind, Location)], flows: usize) -> 
     let flow = Flow {
         id: FlowId::new(fingerprint, place),
         input: InputKind::Remote,
+        is_route: false,
         confidence: Confidence::High,
         steps: steps.iter().cloned().map(|(kind, location)| Step { kind, location }).collect(),
     };

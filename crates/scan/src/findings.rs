@@ -125,6 +125,7 @@ fn placed(flaw: &Graded<'_>, places: &FxHashMap<Site, Place>) -> Placed {
         .map(|&(flow, confidence)| Flow {
             id: FlowId::new(fingerprint, places[&flow.steps[0].site].id),
             input: input_kind(flow.source),
+            is_route: flow.is_route,
             confidence,
             steps: flow.steps.iter().map(|each| step(each, places)).collect(),
         })

@@ -107,6 +107,7 @@ impl Fault {
             source: SourceKind::Remote,
             literal: None,
             built: false,
+            is_route: true,
             certainty,
             steps: steps.collect(),
         };

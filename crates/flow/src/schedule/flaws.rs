@@ -69,5 +69,5 @@ fn flow(found: &Found) -> Option<Flow> {
     }
     steps.push(Step { kind: StepKind::Sink, site: reached.sink });
     let &Reached { source, literal, built, certainty, .. } = reached;
-    Some(Flow { source, literal, built, certainty, steps })
+    Some(Flow { source, literal, built, is_route: false, certainty, steps })
 }

@@ -42,7 +42,8 @@ fn finding(id: &str, cwes: &[u32], location: Location, steps: &[(StepKind, Locat
     let mut finding = crate::claim::finding(Arc::new(rule), named, Confidence::Medium);
     let steps = steps.iter().cloned().map(|(kind, location)| Step { kind, location });
     let (id, input) = (FlowId::new(Fingerprint::new(id, name), name), InputKind::Remote);
-    let flow = Flow { id, input, confidence: Confidence::Medium, steps: steps.collect() };
+    let flow =
+        Flow { id, input, is_route: false, confidence: Confidence::Medium, steps: steps.collect() };
     finding.flows.extend(Some(flow).filter(|flow| !flow.steps.is_empty()));
     finding
 }

@@ -134,6 +134,7 @@ pub(crate) fn in_unit(
         finding.flows.push(Flow {
             id: FlowId::new(finding.fingerprint, source),
             input: InputKind::Literal,
+            is_route: false,
             confidence: finding.confidence,
             steps: [literal].into_iter().chain(steps.iter().map(|it| step(it, places))).collect(),
         });
