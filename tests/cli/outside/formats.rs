@@ -179,6 +179,25 @@ fn odd_results_stay_text_and_make_valid_sarif() {
 }
 
 #[test]
+fn each_run_of_a_report_answers_for_itself() {
+    let run = |name, invocation| {
+        let mut run = sarif(name, &[])["runs"][0].take();
+        run["invocations"] = json!([invocation]);
+        run
+    };
+    let warning =
+        json!({ "toolExecutionNotifications": [{ "message": { "text": "it is late" } }] });
+    let failure = json!({ "executionSuccessful": false });
+    let runs = [run("first", json!({})), run("second", warning), run("third", failure)];
+    let run = Bench::with_query().run(&[&json!({ "runs": runs })], "--format=json");
+    let report = run.json();
+    let failed =
+        report["scanners"].as_array().unwrap().iter().filter(|it| it["failure"].is_string());
+    assert_eq!(Vec::from_iter(failed.map(|it| &it["name"])), ["third"]);
+    assert_has(&run.stdout, &["second says: it is late", "failed: no reason is given"]);
+}
+
+#[test]
 fn a_report_that_cannot_be_used_is_a_failure_and_never_clean() {
     let bench = Bench::with_query();
     let mut failed = sarif("probe", &[]);

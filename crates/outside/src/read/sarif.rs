@@ -18,14 +18,11 @@ pub(super) fn read(document: &Value) -> Result<Report, String> {
     for tool in &log.tools {
         report.runs.extend(Report::of(&scanner_name(&tool.name), tool.version.as_deref()).runs);
     }
-    if let Some(cause) = log.failure() {
-        report.fail(first_line(cause));
-    } else if let Some(issue) = log.issues.iter().find(|issue| issue.code.ends_with("not-object")) {
-        report.fail(&issue.message);
+    for issue in log.issues.iter().filter(|it| it.is_failure || it.code.ends_with("not-object")) {
+        report.runs[issue.run].failure.get_or_insert_with(|| first_line(&issue.message).into());
     }
-    let scanner = report.runs.first().map(|run| run.name.clone()).unwrap_or_default();
-    for Notification { text, place } in log.notifications {
-        let reason = format!("{scanner} says: {}", first_line(&text));
+    for Notification { run, text, place } in log.notifications {
+        let reason = format!("{} says: {}", report.runs[run].name, first_line(&text));
         report.remarks.push(Remark { place, kind: NoteKind::PartlyAnalysed, reason });
     }
     report.alerts.extend(log.results.into_iter().map(alert));

@@ -72,6 +72,8 @@ impl fmt::Display for Tool {
 
 #[derive(Clone, Debug)]
 pub struct Notification {
+    /// An index into [`Log::tools`].
+    pub run: usize,
     pub text: String,
     pub place: Place,
 }
@@ -99,6 +101,8 @@ pub struct Reported {
 
 #[derive(Clone, Debug)]
 pub struct Issue {
+    /// An index into [`Log::tools`]. What is no run at all counts under its neighbour.
+    pub run: usize,
     pub code: &'static str,
     pub message: String,
     /// The results cannot be taken for the outcome of a whole scan.
@@ -179,17 +183,20 @@ impl Log {
     }
 
     fn read_invocations(&mut self, at: &str, run: &Value) {
+        let index = self.current_run();
         for invocation in items(&run["invocations"]) {
             let said = ["toolConfigurationNotifications", "toolExecutionNotifications"]
                 .iter()
                 .flat_map(|key| items(&invocation[key]))
                 .filter(|note| !matches!(note["level"].as_str(), Some("note" | "none")));
             self.notifications.extend(said.map(|note| Notification {
+                run: index,
                 text: message::plain(&note["message"], &Value::Null),
                 place: Place::of(&note["locations"][0], run),
             }));
             if invocation["executionSuccessful"] == false {
-                let why = self.notifications.last().map_or("no reason is given", |last| &last.text);
+                let last = self.notifications.last().filter(|last| last.run == index);
+                let why = last.map_or("no reason is given", |last| &last.text);
                 self.fail("execution-failed", format!("{at} says that the scan failed: {why}"));
             }
         }
@@ -260,12 +267,16 @@ impl Log {
         }
     }
 
+    fn current_run(&self) -> usize {
+        self.tools.len().saturating_sub(1)
+    }
+
     fn warn(&mut self, code: &'static str, message: String) {
-        self.issues.push(Issue { code, message, is_failure: false });
+        self.issues.push(Issue { run: self.current_run(), code, message, is_failure: false });
     }
 
     fn fail(&mut self, code: &'static str, message: String) {
-        self.issues.push(Issue { code, message, is_failure: true });
+        self.issues.push(Issue { run: self.current_run(), code, message, is_failure: true });
     }
 }
 
