@@ -70,6 +70,8 @@ pub struct Semantics {
     pub integer_division: bool,
     /// A method may be called in another letter case than it is declared in.
     pub caseless_methods: bool,
+    /// Many models have no names for arguments, so a named one also counts where it is written.
+    pub places_named_arguments: bool,
     /// The method that runs when an instance is called.
     pub call_method: Option<Name>,
 }

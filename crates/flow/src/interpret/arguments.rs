@@ -1,9 +1,12 @@
 //! Collects a call's arguments and finds them again by position or name.
 
+use std::borrow::Cow;
+
 use super::Run;
 use crate::domain::location::Key;
 use crate::domain::summary::Arguments;
-use crate::domain::value::Value;
+use crate::domain::value::{Atom, Value};
+use crate::model::{Entry, Node, Operation};
 use sluice_ir::{Argument, Name};
 
 impl Run<'_> {
@@ -30,6 +33,24 @@ impl Run<'_> {
                     arguments.keyword_spread = self.memory.join(arguments.keyword_spread, value)
                 }
             }
+        }
+        arguments
+    }
+
+    /// The arguments as the models of `node` should see them. Named settings after the last argument
+    /// that may hold input get no position, since a call names those in order to skip others.
+    pub fn placed<'g>(&self, node: Node, given: &'g Arguments) -> Cow<'g, Arguments> {
+        let mut arguments = Cow::Borrowed(given);
+        let named = given.keywords.iter().map(|&(_, value)| value);
+        // A template takes named arguments for its variables.
+        let renders = |entry: &Entry| {
+            matches!(entry.operation, Some((Operation::Render | Operation::RenderUnescaped, _)))
+        };
+        if self.module.semantics.places_named_arguments
+            && let Some(last) = named.clone().rposition(|it| self.any(it, Atom::may_hold_taint))
+            && !self.models.entries(node).any(renders)
+        {
+            arguments.to_mut().positional.extend(named.take(last + 1));
         }
         arguments
     }

@@ -65,7 +65,11 @@ impl<'a> Run<'a> {
 
     /// The values at a place; none if the call lacks it.
     pub fn select(&mut self, place: &Place, arguments: &Arguments, result: Value) -> Items {
-        let mut found = place.0.iter().map(|selector| self.select_one(selector, arguments, result));
+        // A name is surer than the position that `placed` guessed for it.
+        let is_placed = self.module.semantics.places_named_arguments;
+        let named = place.0.iter().filter(|it| is_placed && matches!(it.slot, Slot::Keyword(_)));
+        let mut found =
+            named.chain(&place.0).map(|selector| self.select_one(selector, arguments, result));
         found.find(|values| !values.is_empty()).unwrap_or_default()
     }
 

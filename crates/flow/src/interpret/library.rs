@@ -19,6 +19,7 @@ impl<'a> Run<'a> {
     }
 
     pub fn call_library(&mut self, node: Node, arguments: &Arguments) -> Value {
+        let arguments = &*self.placed(node, arguments);
         let entries = self.applicable(node, false, arguments);
         let result = self.apply_entries(&entries, arguments);
         let is_named = entries.iter().any(|entry| match entry.returns {
@@ -47,6 +48,7 @@ impl<'a> Run<'a> {
     /// A method that the models describe for any receiver.
     pub fn call_common_method(&mut self, name: Name, arguments: &Arguments) -> Option<Value> {
         let node = self.models.names.member(Node::ANY, name)?;
+        let arguments = &*self.placed(node, arguments);
         let mut entries = self.applicable(node, false, arguments);
         // `tools.join(a, b)` on a module is not the string method of that name.
         if self.all(arguments.receiver, |atom| {

@@ -41,16 +41,14 @@ use self::types::Class;
 use crate::builder::Builder;
 use crate::{Lowered, Refusal};
 
-const SEMANTICS: Semantics = Semantics {
-    explicit_receiver: true,
-    implicit_members: false,
-    overloading: false,
-    static_types: true,
-    iterates_keys: false,
-    integer_division: true,
-    caseless_methods: false,
-    call_method: None,
-};
+fn semantics() -> Semantics {
+    Semantics {
+        explicit_receiver: true,
+        static_types: true,
+        integer_division: true,
+        ..Semantics::default()
+    }
+}
 
 pub fn lower(text: &str) -> Result<Lowered, Refusal> {
     let tree = newer::parse(text)?;
@@ -82,7 +80,7 @@ struct Lowerer<'t> {
 
 impl<'t> Lowerer<'t> {
     fn new(length: usize) -> Self {
-        let mut builder = Builder::new(SEMANTICS, length);
+        let mut builder = Builder::new(semantics(), length);
         let own_package = builder.import(imports::OWN_PACKAGE);
         let renamed_packages = builder.import(imports::RENAMED_PACKAGES);
         builder.module.open_imports.extend([own_package, renamed_packages]);

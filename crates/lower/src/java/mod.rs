@@ -42,16 +42,15 @@ use crate::builder::{Builder, Label};
 use crate::tree::Tree;
 use crate::{Lowered, Refusal};
 
-const SEMANTICS: Semantics = Semantics {
-    explicit_receiver: false,
-    implicit_members: true,
-    overloading: true,
-    static_types: true,
-    iterates_keys: false,
-    integer_division: true,
-    caseless_methods: false,
-    call_method: None,
-};
+fn semantics() -> Semantics {
+    Semantics {
+        implicit_members: true,
+        overloading: true,
+        static_types: true,
+        integer_division: true,
+        ..Semantics::default()
+    }
+}
 
 pub fn lower(text: &str) -> Result<Lowered, Refusal> {
     lower_as(text, false)
@@ -66,7 +65,7 @@ fn lower_as(text: &str, is_page: bool) -> Result<Lowered, Refusal> {
     let text = &*newer::without_varargs_annotations(text);
     let tree = Tree::parse_respelled(&GRAMMAR, text, newer::respelled)?;
     let lowerer = Lowerer {
-        builder: Builder::new(SEMANTICS, text.len()),
+        builder: Builder::new(semantics(), text.len()),
         imports: Imports::default(),
         classes: Vec::new(),
         types: TypeScope::default(),

@@ -82,6 +82,7 @@ fn lower_tree(
 ) -> Result<Lowered, Refusal> {
     let semantics = Semantics {
         caseless_methods: true,
+        places_named_arguments: true,
         call_method: Some("__invoke".into()),
         ..Semantics::default()
     };

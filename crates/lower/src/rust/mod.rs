@@ -49,22 +49,21 @@ use crate::builder::Builder;
 
 use crate::{Lowered, Refusal};
 
-const SEMANTICS: Semantics = Semantics {
-    explicit_receiver: true,
-    implicit_members: false,
-    // A field and a method may share a name, and so may the methods of several traits.
-    overloading: true,
-    static_types: true,
-    iterates_keys: false,
-    integer_division: true,
-    caseless_methods: false,
-    call_method: None,
-};
+fn semantics() -> Semantics {
+    Semantics {
+        explicit_receiver: true,
+        // A field and a method may share a name, and so may the methods of several traits.
+        overloading: true,
+        static_types: true,
+        integer_division: true,
+        ..Semantics::default()
+    }
+}
 
 pub fn lower(text: &str) -> Result<Lowered, Refusal> {
     let tree = parse::parse(text)?;
     let mut lowerer = Lowerer {
-        builder: Builder::new(SEMANTICS, text.len()),
+        builder: Builder::new(semantics(), text.len()),
         source: text,
         module: ModuleScope::default(),
         local_uses: Vec::new(),
