@@ -6,9 +6,10 @@
 use std::cell::Cell;
 use std::ffi::c_void;
 use std::ops::ControlFlow;
-use std::sync::Once;
+use std::sync::{LazyLock, Once};
 
 use memchr::{memchr_iter, memmem};
+use regex::Regex;
 use tree_sitter::{Allocator, ParseOptions, ParseState, Parser, Tree};
 
 use crate::Refusal;
@@ -20,6 +21,11 @@ const EFFORT_PER_BYTE: u64 = 512;
 const CHUNK_BYTES: usize = 1024;
 const EFFORT_PER_CHUNK: usize = 4 * CHUNK_BYTES;
 const MAX_OPEN_ANGLES: usize = 1000;
+
+static COMMENT_OR_LITERAL: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"//.*|/\*(?s:.*?)\*/|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)'"#)
+        .expect("it is valid")
+});
 
 thread_local! {
     static SPENT: Cell<u64> = const { Cell::new(0) };
@@ -83,8 +89,10 @@ fn leaves_angles_open(text: &str) -> bool {
         code.len() > MAX_OPEN_ANGLES
             && count("<") > 2 * count("<<") + count("<=") + count(">") + MAX_OPEN_ANGLES
     };
+    let is_open = |code: &str| code.split([';', '{', '}']).any(has_too_many);
+    // A mark in a comment closes nothing. Comments are only guessed at, so the text counts too.
     memchr_iter(b'<', text.as_bytes()).count() > MAX_OPEN_ANGLES
-        && text.split([';', '{', '}']).any(has_too_many)
+        && (is_open(text) || is_open(&COMMENT_OR_LITERAL.replace_all(text, " ")))
 }
 
 fn spend(effort: usize) {
@@ -136,6 +144,15 @@ mod tests {
     fn a_long_test_of_ranges_is_not_refused() {
         let text = format!("int f(int c) {{ return {}0; }}", "(1 <= c && c <= 2) || ".repeat(600));
         assert!(crate::lower(Language::C, "a.c", &text).is_ok());
+    }
+
+    #[test]
+    fn marks_in_comments_close_no_angle() {
+        for piece in ["a</*;*/", "a</*>*/", "a<//}\n"] {
+            let text = format!("f(\"/*\", '\"'); {} */", piece.repeat(2_000));
+            assert!(super::leaves_angles_open(&text), "{piece}");
+        }
+        assert!(!super::leaves_angles_open(&"f(a < b, \"//\");\n".repeat(2_000)));
     }
 
     #[test]
